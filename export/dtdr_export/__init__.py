@@ -1,0 +1,1 @@
+"""Trains a retriever from tools and demonstrations. Needs the `export` extra."""

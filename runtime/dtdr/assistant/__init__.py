@@ -1,0 +1,1 @@
+"""The built-in assistant, over a person's own files."""

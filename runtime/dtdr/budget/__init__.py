@@ -1,0 +1,1 @@
+"""Device profiles, the memory plan and the cost of a step."""

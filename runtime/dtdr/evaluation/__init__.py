@@ -1,0 +1,1 @@
+"""Measures quality and speed on a user's own requests."""

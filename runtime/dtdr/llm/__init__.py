@@ -1,0 +1,1 @@
+"""llama.cpp: model files, the cache and constrained decoding."""

@@ -1,0 +1,1 @@
+"""From a request to calls: the prompt, the Planner and the Agent's loop."""

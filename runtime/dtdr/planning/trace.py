@@ -1,0 +1,54 @@
+"""The record of a request: each step's tokens and time, and how it ended."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from dtdr.planning.conversation import Result
+from dtdr.tools.tool import Call
+
+Stop = Literal["done", "needs_input", "declined", "repeated_call", "step_limit", "budget"]
+
+
+@dataclass
+class Step:
+    """`prompt_tokens` includes `cached_tokens`. Both are 0 when the model wasn't asked."""
+
+    offered: list[str] = field(default_factory=list)
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    generated_tokens: int = 0
+    forced_tokens: int = 0
+    retrieve_ms: float = 0.0
+    prefill_ms: float = 0.0
+    decode_ms: float = 0.0
+    tool_ms: float = 0.0
+    total_ms: float = 0.0
+    over_budget: bool = False
+
+    def as_dict(self) -> dict[str, Any]:
+        return {key: round(value, 2) if key.endswith("_ms") else value for key, value in asdict(self).items()}
+
+
+@dataclass
+class Outcome:
+    """There is a step for each call, in order, then one for the ending."""
+
+    reply: str = ""
+    stop: Stop = "done"
+    model: str = ""
+    calls: list[Call] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    planned_mb: float = 0.0
+    peak_rss_mb: float = 0.0
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "reply": self.reply,
+            "stop": self.stop,
+            "model": self.model,
+            "calls": [asdict(call) for call in self.calls],
+            "steps": [step.as_dict() for step in self.steps],
+            "planned_mb": round(self.planned_mb, 1),
+            "peak_rss_mb": round(self.peak_rss_mb, 1),
+        }

@@ -1,0 +1,1 @@
+"""Ranks the tools that may come next, and points at their arguments."""

@@ -1,0 +1,1 @@
+"""Tools, calls and demonstrations, and the sources that they come from."""
