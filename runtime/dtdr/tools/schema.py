@@ -1,0 +1,132 @@
+"""Asking questions of a repaired schema, and checking arguments against it."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from typing import Any
+
+from dtdr.tools.references import map_strings, mentioned, sole_reference
+from dtdr.tools.repair import JSON_TYPES, follow, type_of
+from dtdr.tools.tool import Schema, Tool
+
+CHECKED_FORMATS = ("date", "email", "ipv4", "ipv6", "uuid")
+PATTERN_TIMEOUT_S = 0.2
+MAX_PROBLEM_CHARS = 200
+
+_ROOT = "dtdr-root"
+_IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
+
+
+class _Pending(str):
+    """Text that mentions a result which isn't there yet."""
+
+
+def problems(tool: Tool, arguments: Any, pending: Collection[int] = ()) -> list[str]:
+    """Why the arguments are invalid. A `$N` with N in `pending` stands for any value."""
+    schema = tool.parameters
+    if not schema.keys() & {"additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf"}:
+        schema = {**schema, "additionalProperties": False}
+    return value_problems(schema, arguments, pending)
+
+
+def value_problems(schema: Schema, value: Any, pending: Collection[int] = ()) -> list[str]:
+    def mark(text: str) -> str:
+        return _Pending(text) if any(number in pending for number in mentioned(text)) else text
+
+    try:
+        errors = list(_validator()(schema).iter_errors(map_strings(value, mark) if pending else value))
+    except RecursionError:
+        return ["the schema refers to itself without end"]
+    found = [(".".join(map(str, error.absolute_path)), error.message) for error in errors]
+    return [(f"{path}: {message}" if path else message)[:MAX_PROBLEM_CHARS] for path, message in found]
+
+
+def parameter_schema(tool: Tool, name: str) -> Schema:
+    """One parameter's schema, with all that it refers to."""
+    schema = tool.properties[name]
+    if "'$ref'" not in repr(schema):
+        return schema
+    return {**_rebased(schema), "$defs": {_ROOT: _rebased(tool.parameters)}}
+
+
+def alternatives(schema: Schema, root: Schema | None = None) -> list[Schema]:
+    """The schemas that a value may follow, once references and unions are opened."""
+    found, waiting, seen = [], [schema], set()
+    while waiting:
+        node = waiting.pop()
+        if "$ref" in node:
+            if node["$ref"] not in seen:
+                seen.add(node["$ref"])
+                waiting.append(follow(root or schema, node["$ref"]) or {})
+        elif "type" not in node and (parts := node.get("anyOf") or node.get("oneOf") or node.get("allOf")):
+            waiting += reversed(parts)
+        else:
+            found.append(node)
+    return found
+
+
+def types_of(schema: Schema, root: Schema | None = None) -> set[str]:
+    """The JSON types that the schema allows: all of them when it doesn't say."""
+    types: set[str] = set()
+    for node in alternatives(schema, root):
+        if "type" in node:
+            types.update(node["type"] if isinstance(node["type"], list) else [node["type"]])
+        elif "enum" in node or "const" in node:
+            types.update(map(type_of, choices_of(node)))
+        else:
+            types.update([kind for key, kind in _IMPLIED_TYPES.items() if key in node] or JSON_TYPES)
+    return types
+
+
+def choices_of(schema: Schema, root: Schema | None = None) -> list[Any]:
+    """The values that the schema lists: enums, constants and booleans."""
+    choices: list[Any] = []
+    for node in alternatives(schema, root):
+        if "const" in node:
+            choices.append(node["const"])
+        elif "enum" in node:
+            choices += node["enum"]
+        elif node.get("type") in ("boolean", ["boolean", "null"], ["null", "boolean"]):
+            choices += [True, False]
+    return choices
+
+
+def _rebased(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_rebased(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    copy = {key: value if key in ("enum", "const") else _rebased(value) for key, value in node.items()}
+    if isinstance(node.get("$ref"), str):
+        copy["$ref"] = f"#/$defs/{_ROOT}{node['$ref'][1:]}"
+    return copy
+
+
+@cache
+def _validator() -> Callable[[Schema], Any]:
+    import regex
+    from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+    from referencing import Registry
+
+    def pattern(_validator: Any, expression: str, instance: Any, _schema: Schema) -> Iterator[Any]:
+        """`re` lacks `\\p{L}`, and can't be stopped once a pattern backtracks."""
+        try:
+            if isinstance(instance, str) and not regex.search(
+                expression, instance, timeout=PATTERN_TIMEOUT_S
+            ):
+                yield ValidationError(f"{instance!r} does not match {expression!r}")
+        except TimeoutError:
+            yield ValidationError(f"the pattern {expression!r} takes too long to check")
+
+    def patient(keyword: str, check: Any) -> Any:
+        def checked(validator: Any, value: Any, instance: Any, schema: Schema) -> Any:
+            if isinstance(instance, _Pending) and (keyword != "type" or sole_reference(instance)):
+                return ()
+            return check(validator, value, instance, schema)
+
+        return checked
+
+    checks = {**Draft202012Validator.VALIDATORS, "pattern": pattern}
+    extended = validators.extend(Draft202012Validator, {key: patient(key, checks[key]) for key in checks})
+    # The empty registry keeps references from being fetched.
+    formats, registry = FormatChecker(CHECKED_FORMATS), Registry[Any]()
+    return lambda schema: extended(schema, format_checker=formats, registry=registry)
