@@ -1,0 +1,47 @@
+"""Every test has a home folder of its own. Only the fetched models are shared, and outlive the run."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+import pytest
+
+from dtdr.llm.models import model_path
+
+
+def _make_home(folder: Path, models: Path) -> str:
+    (folder / "models").symlink_to(models, target_is_directory=True)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def model_cache() -> Path:
+    """`models/` in the caller's DTDR_HOME if that is set, or else in the user's cache folder."""
+    cache = Path(os.environ.get("DTDR_HOME") or platformdirs.user_cache_path("dtdr") / "tests") / "models"
+    cache.mkdir(parents=True, exist_ok=True)
+    return cache.resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory, model_cache):
+    """Keeps fixtures that are wider than one test out of the user's own folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DTDR_HOME", _make_home(tmp_path_factory.mktemp("home"), model_cache))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, model_cache, monkeypatch) -> Path:
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("DTDR_HOME", _make_home(folder, model_cache))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small_model(session_home) -> Path:
+    return model_path("smollm2-135m").resolve()
+
+
+@pytest.fixture(scope="session")
+def real_model(session_home) -> Path:
+    return model_path("smollm2-360m").resolve()
