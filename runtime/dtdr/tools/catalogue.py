@@ -1,8 +1,10 @@
 """One list of tools from any mix of sources."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ def load_tools(source: ToolSource) -> list[Tool]:
     try:
         for item in [source] if single else source:  # type: ignore[union-attr]
             tools += _load(item)
+        tools = _with_distinct_names(tools)
         refuse_duplicates(tool.name for tool in tools)
     except BaseException:
         close_tools(tools)
@@ -44,6 +47,17 @@ def refuse_duplicates(names: Iterable[str]) -> None:
         )
 
 
+def _with_distinct_names(tools: list[Tool]) -> list[Tool]:
+    """Nobody chose an MCP server's names to suit the others, so those that clash get the server's in front."""
+    counts = Counter(tool.name for tool in tools)
+    return [
+        replace(tool, name=re.sub(r"\W+", "_", server) + "_" + tool.name)
+        if counts[tool.name] > 1 and (server := getattr(tool.function, "server_name", None))
+        else tool
+        for tool in tools
+    ]
+
+
 def _load(source: Any) -> list[Tool]:
     if isinstance(source, Tool):
         return [source]
@@ -62,10 +76,10 @@ def _load(source: Any) -> list[Tool]:
 
 def _from_json(content: Any, origin: str) -> list[Tool]:
     if isinstance(content, dict):
-        if "mcpServers" in content:
+        if servers := content.keys() & {"mcpServers", "servers"}:
             from dtdr.tools.mcp_servers import server_tools
 
-            return server_tools(content["mcpServers"], origin)
+            return server_tools(content[min(servers)], origin)
         reply = content["result"] if isinstance(content.get("result"), dict) else content
         content = [reply] if "name" in reply or "function" in reply else reply.get("tools")
     if not isinstance(content, list):
