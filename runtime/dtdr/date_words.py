@@ -1,0 +1,195 @@
+"""The English of dates and times: the patterns that `dates` looks for, and what each word means."""
+
+import re
+
+_UNITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_COUNTS = {word: float(value) for value, word in enumerate(_UNITS, 1)} | {
+    "a": 1, "an": 1, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "forty-five": 45,
+    "forty five": 45, "fifty": 50, "sixty": 60, "ninety": 90, "half an": 0.5, "half a": 0.5, "a half": 0.5,
+    "half": 0.5, "a quarter of an": 0.25, "a couple of": 2, "a couple": 2, "couple of": 2, "a few": 3,
+    "few": 3,
+}  # fmt: skip
+_ORDINALS = [
+    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh",
+    "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth", "eighteenth",
+    "nineteenth", "twentieth",
+]  # fmt: skip
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_HOLIDAYS = {
+    "christmaseve": (12, 24), "christmasday": (12, 25), "boxingday": (12, 26), "newyearseve": (12, 31),
+    "newyearsday": (1, 1), "valentinesday": (2, 14),
+}  # fmt: skip
+
+# The first hour, the usual hour and the end of each part of the day.
+PARTS = {
+    "morning": (0, 9, 12), "lunchtime": (11, 12, 14), "afternoon": (12, 15, 18), "evening": (17, 18, 24),
+    "night": (17, 20, 24),
+}  # fmt: skip
+ZONES = {
+    name: zone
+    for zone, names in {
+        "UTC": "UTC GMT Z", "Europe/London": "BST", "Europe/Paris": "CET CEST", "Asia/Tokyo": "JST",
+        "America/New_York": "ET EST EDT", "America/Chicago": "CT CST CDT", "America/Denver": "MST MDT",
+        "America/Los_Angeles": "PT PST PDT",
+    }.items()
+    for name in names.split()
+}  # fmt: skip
+
+_COUNT = rf"(?:\d{{1,4}}(?:\.\d+)?|(?:{'|'.join(sorted(_COUNTS, key=len, reverse=True))})(?=[ -]))"
+_LENGTH = (
+    rf"(?P<count>{_COUNT})(?P<early> and a half)?[ -]?"
+    r"(?P<unit>min(?:ute)?s?|h(?:ou)?rs?|(?<=\d)h|days?|weeks?|fortnight|months?|years?)"
+    r"(?P<half> and a half)?(?: (?:and )?(?P<minutes>\d\d?) ?min(?:ute)?s?)?\b"
+)
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
+)
+_ORDINAL = rf"(?:(?:twenty|thirty)[ -])?(?:{'|'.join(_ORDINALS)}|thirtieth)"
+_NTH = rf"(?:\d\d?(?:st|nd|rd|th)?|{_ORDINAL})\b"
+_YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)\b)?"
+_TO = r"(?: ?[-–—] ?| (?:to|until|till?|through|thru) )"
+_NO_CLOCK = r"(?![:.]\d| ?[ap]\.?m\b)"
+
+_HOUR = rf"(?:2[0-3]|[01]?\d|{'|'.join(_UNITS)})"
+_HALF = r"(?: ?[ap]\.m\b\.?| ?[ap]m\b)"
+_MINUTE = r"(?:[:.][0-5]\d(?::[0-5]\d(?:\.\d+)?)?|[ -](?:fifteen|thirty|forty[ -]five))"
+_SPOKEN = rf"(?:half(?: past)?|(?:a )?quarter (?:past|to|after)|(?:five|ten|twenty) past) {_HOUR}{_HALF}?"
+_SURE = (
+    rf"(?:{_SPOKEN}|{_HOUR}{_MINUTE}?{_HALF}|\d{{3,4}}{_HALF}|{_HOUR} ?o['’]? ?clock"
+    r"|(?:2[0-3]|[01]?\d)(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|h[0-5]\d)"
+    r"|(?:12 )?(?:noon|midday|midnight))"
+)
+_ANY = rf"(?:{_SURE}|{_HOUR}{_MINUTE}?|(?:[01]\d)[0-5]\d)"
+_ZONE = rf"(?: ?(?P<zone>(?-i:{'|'.join(ZONES)})))?(?:ish)?(?!\w)"
+# A bare number is an hour only where no noun follows: "at 3 with Bo", but not "at 3 Elm Street".
+_THEN = (
+    r"(?=\s*$|\s*[,;!?)\"”(-]|[.:](?!\d)| (?:on|in|at|to|for|with|and|or|then|that|about|so|please|pls|this"
+    r"|next|the|to(?:day|night|mor+ow)|tmrw?|sharp|instead|called|titled|named|every|i|if|but|as|re|thanks"
+    r"|until|till?|from|invit\w+|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b)"
+)
+_AFTER_DAY = r"(?:(?<=day )|(?<=morrow )|(?<=tonight )|(?<=morning )|(?<=evening )|(?<=afternoon ))"
+_CLOCKS = [
+    rf"(?:from )?(?P<clock>{_ANY}){_TO}(?P<until>{_SURE})",
+    rf"(?:from |at )?(?P<clock>{_SURE}){_TO}(?P<until>{_ANY})(?={_THEN})",
+    rf"(?:from |at |{_AFTER_DAY})(?P<clock>{_ANY}){_TO}(?P<until>{_ANY})(?={_THEN})",
+    rf"between (?P<clock>{_ANY}) and (?P<until>{_ANY})(?={_THEN})",
+    rf"(?:(?<=\d)T)?(?P<clock>{_SURE})",
+    rf"(?:(?:at|around|by|@) ?|{_AFTER_DAY})(?P<clock>{_ANY})(?=(?:ish)?{_THEN})",
+    rf"(?P<clock>{_ANY})(?= (?:in the (?:morning|afternoon|evening)|tonight|tomorrow)\b)",
+]
+_DATES = [
+    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
+    r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>(?:19|20)\d\d|(?<=/)\d\d)\b",
+    r"(?:(?<=\bon )|(?<=\bby )|(?<=\bfor )|(?<=\bdue )|(?<=day ))(?P<first>\d\d?)/(?P<second>\d\d?)\b",
+    rf"{_MONTH}\.? (?:the )?(?P<day>{_NTH}){_NO_CLOCK}(?:{_TO}(?P<last>{_NTH}){_NO_CLOCK})?{_YEAR}",
+    rf"(?:the )?(?P<day>{_NTH})(?:{_TO}(?:the )?(?P<last>{_NTH}))?(?: of |[ -]){_MONTH}{_YEAR}",
+    rf"(?:the |(?<=day ))(?P<day>\d\d?(?:st|nd|rd|th)|(?<=on the ){_ORDINAL}){_THEN}",
+    rf"(?:in|during|throughout) {_MONTH}(?!\.? \d\d?(?!\d)){_YEAR}",
+    r"(?P<holiday>christmas (?:eve|day)|boxing day|new year['’]?s (?:eve|day)|valentine['’]?s day)\b",
+]
+_OTHERS = {
+    "near": r"(?:(?:the )?day (?:after|before) )?(?:today|tonight|tonite|tomm?or+ow|tmrw?|tomoz|yesterday)\b"
+    r"|this (?:morning|afternoon|evening|lunchtime)\b|last night\b",
+    "weekday": r"(?:(?P<which>next|this|last)(?: coming)? |(?:the )?(?:coming|upcoming) )?(?P<weekday>"
+    r"(?:mon|tues|wednes|wedns|wens|thurs|fri|satur|sun)days?|(?:tues?|thu(?:rs?)?|fri|weds)"
+    r"|(?:mon|wed|sat|sun)(?=\.?,? (?:at \d|\d|morning|afternoon|evening|night))"
+    r"|(?:(?<=\bon )|(?<=next )|(?<=this )|(?<=[ap]m ))(?:mon|wed|sat|sun))\b(?P<after> after next)?",
+    "period": r"(?P<close>(?:the )?end of )?(?:the rest of )?(?:(?:the )?(?P<which>this|next|last|past|coming"
+    rf"|following) |the |my )(?:(?P<count>{_COUNT}) )?(?P<unit>weekend|weeks?|months?|(?(count)days|(?!)))\b"
+    r"(?P<ahead> ahead)?",
+    "shift": rf"(?P<in>in (?:about )?)?{_LENGTH}(?(in)(?:['’]? time| from now)?"
+    r"|(?: from now|(?P<ago> ago)| from(?= to| (?:mon|tues|wednes|thurs|fri|satur|sun)day)))",
+    "length": rf"(?:for|lasting) (?:about )?{_LENGTH}",
+    "part": r"(?:in the |first thing in the |at )?(?:morning|afternoon|evening|night|lunchtime)\b",
+}
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:(?<![\w$€£/.:])|(?=T\d))(?:{pattern})", re.IGNORECASE)
+
+
+PIECES = [
+    *(("date", _compile(pattern)) for pattern in _DATES),
+    *(("clock", _compile(rf"(?=(?:.{{0,6}}(?P<named>midnight))?){pattern}{_ZONE}")) for pattern in _CLOCKS),
+    *((kind, _compile(pattern)) for kind, pattern in _OTHERS.items()),
+]
+NEVER_ALONE = {"part", "length"}
+DURATION = _compile(_LENGTH)
+JOINER = re.compile(
+    r"(?:['’]s)?[\s,.]{0,3}(?:(?:at|on|of|from|around|about|by|starting|@)\s{1,2}){0,2}", re.I
+)
+
+
+def is_range(text: str, begin: int, end: int, following: int) -> bool:
+    """Whether the phrase at `begin:end` runs on to the one at `following`."""
+    link = text[end:following].strip().lower()
+    before = text[max(0, begin - 8) : begin + 5].lower()
+    if link in ("to", "and"):
+        return ("from " if link == "to" else "between ") in before
+    return link in ("-", "–", "—", "until", "till", "til", "through", "thru")
+
+
+def number(word: str) -> float:
+    return _COUNTS.get(word.lower()) or float(word)
+
+
+def unit_minutes(unit: str) -> int:
+    days = {"da": 1, "we": 7, "fo": 14, "mo": 30, "ye": 365}.get(unit.lower()[:2])
+    return days * 1440 if days else 60 if unit.lower().startswith("h") else 1
+
+
+def near_days(phrase: str) -> int:
+    phrase = phrase.lower()
+    days = -1 if "yester" in phrase or "last" in phrase else 1 if re.search(r"\bto?m", phrase) else 0
+    return days + ("day after" in phrase) - ("day before" in phrase)
+
+
+def weekday_number(word: str) -> int:
+    return ["mo", "tu", "we", "th", "fr", "sa", "su"].index(word.lower()[:2])
+
+
+def month_number(word: str) -> int:
+    return int(word) if word.isdigit() else _MONTHS.index(word.lower()[:3]) + 1
+
+
+def day_number(word: str) -> int:
+    if word[0].isdigit():
+        return int(re.sub(r"\D", "", word))
+    *tens, last = re.split("[ -]", word.lower())
+    return 30 if last == "thirtieth" else _ORDINALS.index(last) + 1 + sum(int(number(ten)) for ten in tens)
+
+
+def holiday(name: str) -> tuple[int, int]:
+    return _HOLIDAYS[re.sub(r"\W", "", name.lower())]
+
+
+def part_of_day(phrase: str) -> str:
+    return next((part for part in PARTS if part in phrase.lower().replace("nite", "night")), "")
+
+
+def hinted_part(text: str) -> str:
+    """Dinner at 8 is in the evening, and breakfast at 7 in the morning."""
+    if re.search(r"\b(?:dinner|supper|drinks|party|concert|movie|tonight|evening)\b", text, re.IGNORECASE):
+        return "evening"
+    return "morning" if re.search(r"\b(?:breakfast|wake|morning)\b", text, re.IGNORECASE) else ""
+
+
+def read_clock(phrase: str) -> tuple[int, int, int | None]:
+    """The hour, the minutes after it (negative for "quarter to"), and 0 for am, 12 for pm or None."""
+    phrase = phrase.lower()
+    if re.search("noon|midday|midnight", phrase):
+        return 12, 0, 0 if "midnight" in phrase else 12
+    offset = 0
+    if spoken := re.match(r"(half(?: past)?|(?:a )?quarter (?:past|to|after)|(\w+) past) ", phrase):
+        offset = int(number(spoken[2])) if spoken[2] else 30 if "half" in spoken[1] else 15
+        offset, phrase = -offset if spoken[1].endswith(" to") else offset, phrase[spoken.end() :]
+    phrase = re.sub(r"^(\d\d?)(\d\d)(?!\d)", r"\1:\2", phrase)
+    found = re.findall(rf"\d+|forty[ -]five|fifteen|thirty|{'|'.join(_UNITS)}", phrase)
+    hour, minute = int(number(found[0])), int(number(found[1])) if found[1:] else offset
+    if hour > 23 or minute > 59:
+        raise ValueError("no such time")
+    if hour <= 12 and (half := re.search(r"([ap])\.?m", phrase)):
+        return hour, minute, 0 if half[1] == "a" else 12
+    is_24_hour = hour > 12 or phrase.startswith("0") or phrase.count(":") > 1
+    return hour, minute, hour // 12 * 12 if is_24_hour else None
