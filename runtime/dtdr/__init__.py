@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dtdr.errors import DtdrError, NeedsInput
+from dtdr.tools.functions import read_only
 from dtdr.tools.tool import END, Call, Tool
 
 if TYPE_CHECKING:
     from dtdr.planning.agent import Agent
     from dtdr.retrieval.retriever import Retriever
 
-__all__ = ["END", "Agent", "Call", "DtdrError", "NeedsInput", "Retriever", "Tool"]
+__all__ = ["END", "Agent", "Call", "DtdrError", "NeedsInput", "Retriever", "Tool", "read_only"]
 
 # These two bring in ONNX Runtime and llama.cpp, which `dtdr --help` shouldn't wait for.
 _LAZY = {"Agent": "dtdr.planning.agent", "Retriever": "dtdr.retrieval.retriever"}

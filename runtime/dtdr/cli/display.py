@@ -1,0 +1,61 @@
+"""Results on a terminal. Users' text and tool results are shown as text, never as markup or escapes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dtdr.planning.trace import Outcome
+from dtdr.tools.tool import Call
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NUMERIC = re.compile(r"[-\d\s.,±%()/!]*")
+_WIDTH_IN_A_FILE = 140
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def call_text(call: Call) -> str:
+    pairs = (f"{name}={json.dumps(v, ensure_ascii=False, default=str)}" for name, v in call.arguments.items())
+    return f"{call.name}({', '.join(pairs)})"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, title in enumerate(header):
+        numeric = all(_NUMERIC.fullmatch(row[column]) for row in cells)
+        table.add_column(Text(title), justify="right" if numeric else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_FILE).print(table)
+
+
+def show_outcome(outcome: Outcome) -> None:
+    """The step table. `read` counts prompt tokens that weren't cached; ! marks a step over its deadline."""
+    endings = [f"({outcome.stop})"]
+    print_table(
+        ["#", "shortlist", "call", "read", "forced", "written", "ms"],
+        [
+            [
+                number,
+                ", ".join(step.offered),
+                action,
+                step.prompt_tokens - step.cached_tokens,
+                step.forced_tokens,
+                step.generated_tokens,
+                f"{step.total_ms:.0f}{'!' if step.over_budget else ''}",
+            ]
+            for number, (step, action) in enumerate(
+                zip(outcome.steps, [*map(call_text, outcome.calls), *endings], strict=False), 1
+            )
+        ],
+    )

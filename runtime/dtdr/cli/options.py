@@ -1,0 +1,41 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from dtdr.paths import shipped
+
+Model = Annotated[str | None, Option(envvar="DTDR_MODEL", help="A model's name, or the path of a GGUF file.")]
+Bundle = Annotated[Path | None, Option(envvar="DTDR_BUNDLE", help="A folder made by `dtdr export`.")]
+Tools = Annotated[
+    list[Path] | None,
+    Option(
+        envvar="DTDR_TOOLS",
+        help="Tool definitions (JSON), a Python file of functions, or an mcpServers file. Repeatable.",
+    ),
+]
+Profile = Annotated[
+    str | None,
+    Option(envvar="DTDR_PROFILE", help="A device profile's name or TOML file.", show_default="auto"),
+]
+MemoryMb = Annotated[float | None, Option(help="Cap on the process's peak resident memory.")]
+StepMs = Annotated[float | None, Option(help="Deadline for each step, not counting the tool's own time.")]
+Mask = Annotated[str, Option(help="What the model sees: hard, weighted, soft, weighted-soft, none or demos.")]
+Select = Annotated[str, Option(help="Who picks tools and arguments: auto, model or retriever.")]
+Method = Annotated[str | None, Option(help="A retrieval method.", show_default="the bundle's best")]
+Recall = Annotated[
+    float | None, Option(help="How often the mask should hold a right tool.", show_default="0.98")
+]
+LargestMask = Annotated[int | None, Option(help="The most tools that a mask may hold.")]
+Alpha = Annotated[float | None, Option(help="Cut the mask at this probability, in place of --recall.")]
+Demos = Annotated[Path | None, Option(help="Demonstrations or OpenAI chat transcripts, as JSON lines.")]
+Limit = Annotated[int | None, Option(min=1, help="Use only the first N requests.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Plan the calls, and run nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Approve every change without asking.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def bundle_or_assistant(bundle: Path | None, tools: list[Path] | None) -> Path | None:
+    return bundle if bundle or tools else shipped("models") / "assistant" / "bundle"

@@ -1,0 +1,64 @@
+"""`dtdr run`."""
+
+import json
+import sys
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from dtdr.cli import options
+from dtdr.cli.display import printable, show_outcome
+
+if TYPE_CHECKING:
+    from dtdr.tools.tool import Tool
+
+
+def run(
+    request: Annotated[str, Argument(help="What to do, in your own words.")],
+    model: options.Model = None,
+    bundle: options.Bundle = None,
+    tools: options.Tools = None,
+    profile: options.Profile = None,
+    memory_mb: options.MemoryMb = None,
+    step_ms: options.StepMs = None,
+    mask: options.Mask = "hard",
+    select: options.Select = "auto",
+    method: options.Method = None,
+    recall: options.Recall = None,
+    alpha: options.Alpha = None,
+    max_steps: Annotated[int, Option(min=1, help="The most calls that one request may make.")] = 12,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Serve one request: with the built-in assistant, unless --tools or --bundle is given."""
+    from dtdr.planning.agent import Agent
+    from dtdr.retrieval.retriever import check_request
+
+    check_request(request)
+    settings: dict[str, Any] = dict(
+        model=model,
+        profile=profile,
+        memory_mb=memory_mb,
+        step_ms=step_ms,
+        mask=mask,
+        select=select,
+        method=method,
+        recall=recall,
+        alpha=alpha,
+        max_steps=max_steps,
+    )
+    agent = Agent(tools or None, bundle, approve=None if yes else _approve, **settings)
+    with closing(agent):
+        outcome = agent.plan(request) if dry_run else agent.run(request)
+    if as_json:
+        print(json.dumps(outcome.as_dict(), default=str))
+    else:
+        show_outcome(outcome)
+        print(f"\n{printable(outcome.reply)}")
+
+
+def _approve(tool: "Tool", arguments: dict[str, Any]) -> bool:
+    print(printable(f"{tool.name} {arguments}"), file=sys.stderr)
+    return sys.stdin.isatty() and input("Run? [y/N] ").strip().lower() in ("y", "yes")

@@ -1,0 +1,47 @@
+"""Running one call: results put in, arguments checked, and any exception turned into a result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dtdr.errors import NeedsInput
+from dtdr.planning.conversation import Result
+from dtdr.tools.references import as_text, resolve, sole_reference
+from dtdr.tools.schema import parameter_schema, problems, value_problems
+from dtdr.tools.tool import Call, Tool
+
+
+def bind(tool: Tool, call: Call, results: Sequence[Result]) -> dict[str, Any]:
+    """The arguments that the tool gets. A result is reshaped if only that keeps it from fitting."""
+    arguments = resolve(call, [result.value for result in results])
+    for name, value in arguments.items() if call.needs else ():
+        given = call.arguments[name]
+        items = given if isinstance(given, list) else [given]
+        if name in tool.properties and any(sole_reference(item) in call.needs for item in items):
+            schema = parameter_schema(tool, name)
+            fitting = (shape for shape in _shapes(value) if not value_problems(schema, shape))
+            arguments[name] = next(fitting, value)
+    return arguments
+
+
+def _shapes(value: Any) -> list[Any]:
+    if value is None:
+        return [value]
+    if not isinstance(value, list):
+        return [value, [value], as_text(value)]
+    flat = [part for item in value for part in (item if isinstance(item, list) else [item])]
+    return [value, flat, *flat[: len(flat) == 1], [as_text(item) for item in flat], as_text(value)]
+
+
+def refusal(tool: Tool, arguments: dict[str, Any]) -> Result | None:
+    faults = problems(tool, arguments)
+    return Result(f"Invalid arguments: {'; '.join(faults[:3])}", failed=True) if faults else None
+
+
+def execute(tool: Tool, arguments: dict[str, Any]) -> Result:
+    assert tool.function
+    try:
+        return Result(tool.function(**arguments))
+    except NeedsInput:
+        raise
+    except (Exception, SystemExit) as error:
+        return Result(str(error) or type(error).__name__, failed=True)

@@ -1,0 +1,148 @@
+"""Ranking with no demonstrations: match each clause of the request, and retire those already served."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from dtdr.retrieval.clauses import split_clauses
+from dtdr.retrieval.graph import Encoder, sigmoid, softmax, unit
+from dtdr.retrieval.suppliers import Suppliers
+from dtdr.retrieval.terms import TermIndex, spaced, terms
+from dtdr.retrieval.vectors import cached_vectors
+from dtdr.tools.tool import Tool
+
+METHODS = ("descriptions", "bm25", "similarity")
+
+_MAX_DESCRIPTION_CHARS = 2000
+_TERM_WEIGHT = 0.35
+_CONTEXT_WEIGHT = 0.25
+_SHARPNESS = 20.0
+_MATCH_FLOOR = 0.3
+_FLOOR_PER_DECADE = 0.06
+_STATEMENT_WEIGHT = 0.3
+_ORDER_DECAY = 0.85
+_SUPPLIER_WEIGHT = 1.3
+_REPEAT_MARGIN = 0.08
+
+# When the request spells out such a value, no tool has to look it up.
+_SPELT_OUT = re.compile(r"\S@\w|://|\d{3}|[\w~.]/\w|\b[A-Za-z]+[-_]?\d+")
+_NAME_OR_QUOTE = re.compile(r"\s(?:[A-Z]\w|[\"'“])|\w\.\w{2,4}\b|\b(?:my|our)\b")
+
+
+def described(tool: Tool) -> str:
+    """The text that stands for a tool."""
+    parameters = ", ".join(map(spaced, tool.properties))
+    return f"{spaced(tool.name)}: {tool.description[:_MAX_DESCRIPTION_CHARS]} ({parameters})"
+
+
+def _document(tool: Tool) -> list[str]:
+    notes = [
+        f"{name} {schema.get('description', '')} {schema.get('enum', '')}"
+        for name, schema in tool.properties.items()
+    ]
+    purpose = tool.description[:_MAX_DESCRIPTION_CHARS]
+    opening = purpose.partition(". ")[0]
+    details = terms(f"{purpose} {' '.join(notes)[:_MAX_DESCRIPTION_CHARS]}")
+    return 2 * terms(tool.name) + terms(opening) + list(dict.fromkeys(details))
+
+
+@dataclass(frozen=True)
+class Match:
+    """One request against the catalogue. Arrays are clauses by tools, or by clause."""
+
+    clauses: list[str]
+    scores: np.ndarray
+    # Which tool a clause means, if it means any; and the chance that it does.
+    meant: np.ndarray
+    asks: np.ndarray
+
+
+class Descriptions:
+    def __init__(self, tools: Sequence[Tool], encoder: Encoder) -> None:
+        self.encoder = encoder
+        self._tools = tools
+        self._rows = {tool.name: row for row, tool in enumerate(tools)}
+        self.match = lru_cache(maxsize=2)(self._match)
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        return cached_vectors(self.encoder, [described(tool) for tool in self._tools])
+
+    @cached_property
+    def index(self) -> TermIndex:
+        return TermIndex([_document(tool) for tool in self._tools])
+
+    @cached_property
+    def suppliers(self) -> Suppliers:
+        return Suppliers(self._tools)
+
+    def probabilities(self, method: str, request: str, called: Sequence[str]) -> np.ndarray:
+        """For each tool, then END. The two baselines read no history, so they never choose END."""
+        if method == "bm25":
+            return np.append(softmax(2 * self.index.scores(terms(request))), 0)
+        if method == "similarity":
+            return np.append(softmax(_SHARPNESS * (self.vectors @ self.encoder.embed(request))), 0)
+        match = self.match(request)
+        made = [self._rows[name] for name in called if name in self._rows]
+        unserved, _ = self._serve(match, made)
+        waiting = match.asks * unserved
+        # Earlier clauses go first, counting only those that still wait.
+        wanted = match.meant * (waiting * _ORDER_DECAY ** (np.cumsum(waiting) - waiting))[:, None]
+        wants = wanted.max(axis=0) + 1e-9 * match.scores.max(axis=0).clip(1e-3)
+        for clause in np.flatnonzero(waiting > 0.3):
+            for supplier in self._suppliers_for(match, clause):
+                if supplier not in made:
+                    wants[supplier] = max(wants[supplier], _SUPPLIER_WEIGHT * wanted[clause].max())
+        finished = 1 - waiting.max()
+        # Against the best tool, not their sum: near twins would otherwise lose every request to END.
+        wants = np.append(wants / wants.max() * (1 - finished), finished)
+        return wants / wants.sum()
+
+    def clause_for(self, request: str, called: Sequence[str], name: str) -> str:
+        """The part of the request that a call to `name` would serve now."""
+        match = self.match(request)
+        return match.clauses[
+            self._serve(match, [self._rows[n] for n in [*called, name] if n in self._rows])[1]
+        ]
+
+    def _match(self, request: str) -> Match:
+        clauses = split_clauses(request)
+        vectors = np.array([self.encoder.embed(clause.text) for clause in clauses])
+        lengths = np.array([len(clause.text) for clause in clauses], np.float32)
+        cosines = np.vstack([vectors, unit(lengths @ vectors)]) @ self.vectors.T
+        shared = np.array([self.index.scores(terms(text)) for text in [*(c.text for c in clauses), request]])
+        both = cosines + _TERM_WEIGHT * np.log1p(shared / 2)
+        scores = (1 - _CONTEXT_WEIGHT) * both[:-1] + _CONTEXT_WEIGHT * both[-1]
+        # Among more tools, chance alone finds a closer one.
+        floor = _MATCH_FLOOR + _FLOOR_PER_DECADE * np.log10(len(self._tools))
+        asks = sigmoid(_SHARPNESS * (both[:-1].max(axis=1) - floor))
+        statements = np.array([clause.is_statement for clause in clauses])
+        if asks[~statements].max(initial=0) > 0.5:
+            asks[statements] *= _STATEMENT_WEIGHT
+        return Match([clause.text for clause in clauses], scores, softmax(_SHARPNESS * scores), asks)
+
+    def _suppliers_for(self, match: Match, clause: int) -> list[int]:
+        text = match.clauses[clause]
+        if _SPELT_OUT.search(text) or not _NAME_OR_QUOTE.search(text):
+            return []
+        return [supplier for supplier, _ in self.suppliers.of(int(match.scores[clause].argmax()))]
+
+    def _serve(self, match: Match, made: Sequence[int]) -> tuple[np.ndarray, int]:
+        """How far each clause is still unserved after these calls, and which one the last call served."""
+        unserved, clause = np.ones(len(match.clauses)), 0
+        winners = match.scores.argmax(axis=1)
+        for row in made:
+            fit = match.meant[:, row] / match.meant.max(axis=1)
+            scores = match.scores[:, row]
+            clause = int((unserved * match.asks * fit).argmax())
+            if any(row in self._suppliers_for(match, c) for c in range(len(fit))) and row not in winners:
+                continue
+            # A second clause that matches as well as the first is a second job: "..., and the weather in Rome".
+            again = (winners == row) & (scores > scores[clause] - _REPEAT_MARGIN) & (match.asks > 0.9)
+            served = np.where(again, 0.3, fit)
+            served[clause] = fit[clause] ** 0.15
+            unserved *= 1 - 0.98 * served
+        return unserved, clause

@@ -1,0 +1,121 @@
+"""The two ONNX graphs: a bundle's student with its heads, and the general encoder."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from dtdr.errors import DtdrError
+from dtdr.retrieval.bundle import GRAPH, TOKENIZER, Bundle
+from dtdr.retrieval.features import MAX_HISTORY_CALLS, PROBE, Layout, Text
+from dtdr.tools.tool import Call
+
+Arrays = dict[str, np.ndarray]
+
+_MIN_PROBE_COSINE = 0.98
+_GENERAL_ENCODER_TOKENS = 128
+
+
+class Encoder(Protocol):
+    identity: str
+
+    def embed(self, text: str) -> np.ndarray:
+        """A unit vector. Texts go one at a time, since int8 results depend on the rest of a batch."""
+        ...
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def unit(vector: np.ndarray) -> np.ndarray:
+    return vector / np.maximum(np.linalg.norm(vector, axis=-1, keepdims=True), 1e-9)
+
+
+def open_graph(path: Path) -> Callable[[Arrays], Arrays]:
+    """A function from one example's inputs to its outputs, both without the batch axis."""
+    options = onnxruntime.SessionOptions()
+    # With one thread there is no pool, whose idle spinning would take llama.cpp's cores.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # Both of these keep memory for every input length that they have seen.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    names = [output.name for output in session.get_outputs()]
+
+    def run(inputs: Arrays) -> Arrays:
+        outputs = session.run(names, {name: array[None] for name, array in inputs.items()})
+        return {name: array[0] for name, array in zip(names, outputs, strict=True)}
+
+    return run
+
+
+def open_tokenizer(path: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True  # "[SEP]" in a request is text
+    return tokenizer
+
+
+class Student:
+    def __init__(self, run: Callable[[Arrays], Arrays], tokenizer: Tokenizer, layout: Layout) -> None:
+        self.layout = layout
+        self._run = run
+        self.read = lru_cache(maxsize=4)(lambda text: Text(text, tokenizer))
+        self.opening = lru_cache(maxsize=4)(lambda text: self._evaluate(text, [], []))
+        self.identity = "student:" + self.embed(PROBE)[:8].tobytes().hex()
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> "Student":
+        layout = Layout([tool.name for tool in bundle.tools], bundle.manifest.slots)
+        student = cls(open_graph(bundle.folder / GRAPH), open_tokenizer(bundle.folder / TOKENIZER), layout)
+        agreement = float(student.embed(PROBE) @ bundle.arrays["probe"])
+        if not agreement >= _MIN_PROBE_COSINE:
+            raise DtdrError(
+                f"{bundle.folder / GRAPH} gives other results on this processor than at export "
+                f"(cosine {agreement:.3f}). Upgrade onnxruntime, or export the bundle again."
+            )
+        return student
+
+    def embed(self, text: str) -> np.ndarray:
+        return unit(self.opening(text)["embedding"])
+
+    def outputs(self, request: str, done: Sequence[Call], slots: Sequence[int] = ()) -> Arrays:
+        if not done and not slots:
+            return self.opening(request)
+        return self._evaluate(request, done[-MAX_HISTORY_CALLS:], slots)
+
+    def _evaluate(self, request: str, done: Sequence[Call], slots: Sequence[int]) -> Arrays:
+        text = self.read(request)
+        used = np.array([text.used_by(call) for call in done], np.float32).reshape(len(done), len(text.ids))
+        inputs = self.layout.inputs([call.name for call in done], used, [(slot, len(done)) for slot in slots])
+        return self._run({"input_ids": text.ids, "attention_mask": np.ones_like(text.ids), **inputs})
+
+
+class GeneralEncoder:
+    def __init__(self, graph: Path, tokenizer: Path) -> None:
+        self._run = open_graph(graph)
+        self._tokenizer = open_tokenizer(tokenizer)
+        self._tokenizer.enable_truncation(_GENERAL_ENCODER_TOKENS)
+        self.identity = "general:" + self.embed(PROBE)[:8].tobytes().hex()
+
+    def embed(self, text: str) -> np.ndarray:
+        ids = np.array(self._tokenizer.encode(text).ids, dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return unit(self._run(inputs)["last_hidden_state"].mean(axis=0))
+
+
+@lru_cache(maxsize=1)
+def general_encoder() -> GeneralEncoder:
+    from dtdr.llm.models import encoder_files
+
+    return GeneralEncoder(*encoder_files())
