@@ -26,9 +26,10 @@ _REST_OF_CLAUSE = re.compile(rb"[^\n\\,;.!?]*")
 
 
 class Copier:
-    """Follows the JSON being written, one string or number at a time."""
+    """Follows the JSON being written, one string or number at a time. `pull` scales the cost of not copying."""
 
-    def __init__(self, sources: Sequence[str]) -> None:
+    def __init__(self, sources: Sequence[str], pull: float = 1.0) -> None:
+        self._start_cost = START_COST * pull
         self._joined = "\n".join(
             json.dumps(text[:MAX_SOURCE_CHARS], ensure_ascii=False)[1:-1] for text in sources
         )
@@ -51,7 +52,7 @@ class Copier:
         if not self._text or (content and not starts):
             return [0.0] * len(pieces)
         midword = bool(content) and not any(start + len(content) in self._edges for start in starts)
-        leaving = START_COST if not content else MIDWORD_COST if midword else WORD_COST
+        leaving = self._start_cost if not content else MIDWORD_COST if midword else WORD_COST
         exact = content in self._text
         costs = []
         for piece in pieces:

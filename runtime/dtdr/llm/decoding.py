@@ -33,7 +33,7 @@ class CutOff(Exception):
 
 @dataclass
 class Usage:
-    """Summed over completions. One that never needed the model adds nothing."""
+    """A completion that never needed the model adds no prompt, and a later one adds only what was new."""
 
     prompt_tokens: int = 0
     cached_tokens: int = 0
@@ -115,6 +115,7 @@ class Completion:
         max_tokens: int,
         sources: Sequence[str] = (),
         banned: str = "",
+        pull: float = 1.0,
     ) -> tuple[Any, str]:
         """Write `before` and a JSON value, preferring copies from `sources` and avoiding a `banned` character.
 
@@ -125,7 +126,9 @@ class Completion:
         lead = _CLOSING_PUNCTUATION.search(before)[0]  # type: ignore[index]
         self._commit(before.removesuffix(lead))
         limit = min(max_tokens, self._room(), max_tokens if self.tokens_left is None else self.tokens_left)
-        generation = self._json(schema, lead, after, Sampling(), limit, Copier(sources), banned, revise=True)
+        generation = self._json(
+            schema, lead, after, Sampling(), limit, Copier(sources, pull), banned, revise=True
+        )
         for _ in self._counted(generation):
             pass
         if self.tokens_left is not None:
@@ -202,8 +205,9 @@ class Completion:
         tokens, usage = self._tokens + extra, self._usage
         first, self._asked = not self._asked, True
         if first:
-            usage.prompt_tokens += self._prompt_tokens
-            usage.cached_tokens += min(self._engine.cached(tokens), self._prompt_tokens)
+            cached = min(self._engine.cached(tokens), self._prompt_tokens)
+            usage.cached_tokens += 0 if usage.prompt_tokens else cached
+            usage.prompt_tokens += self._prompt_tokens - (cached if usage.prompt_tokens else 0)
         started = time.perf_counter()
         try:
             return self._engine.evaluate(tokens, rows, self._stop)

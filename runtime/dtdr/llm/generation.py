@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from dtdr.llm.engine import Engine
 
-CANDIDATES = 12
+CANDIDATES = 24
 MAX_DRAFT_TOKENS = 11
 VALUE_LOOP_TOKENS = 16
 TEXT_LOOP_TOKENS = 96

@@ -19,9 +19,11 @@ DEFAULT_DURATION = timedelta(hours=1)
 _FORMATS = {"date": "%Y-%m-%d", "date-time": "%Y-%m-%dT%H:%M:%S%z", "time": "%H:%M:%S%z"}
 _DAY, _CLOCK = r"(?:yyyy|mm|dd)([-/.])(?:mm|dd)\1(?:yyyy|dd)", r"hh:mm(?::ss)?(?: ?am/pm)?"
 _LAYOUT = re.compile(rf"{_DAY}(?:[ T]{_CLOCK})?|{_CLOCK}", re.IGNORECASE)
+_RANGE = re.compile(rf"\W*(?:to)?\W*{_DAY}", re.IGNORECASE)
 _FIELDS = {"hh:mm": "%H:%M", "yyyy": "%Y", "mm": "%m", "dd": "%d", "ss": "%S", "am/pm": "%p", "t": "T"}
 _TIMELY = re.compile(r"(?<![a-z])(?:date|time|day|due|when|deadline|start|end)|[a-z](?:Date|Time)")
 _ENDING = re.compile(r"(?<![a-z])(?:end|until|to(?![a-z])|return|check.?out|drop.?off|finish)", re.IGNORECASE)
+_MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 _STATED_TODAY = re.compile(
     r"(?:today|current (?:date|time))\D{0,30}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)", re.I
 )
@@ -38,7 +40,7 @@ def date_layout(tool: Tool, name: str) -> str | None:
     stated = _LAYOUT.search(schema.get("description", ""))
     if not stated and _TIMELY.search(name):
         stated = _LAYOUT.search(tool.description, max(tool.description.find(name), 0))
-    if not stated:
+    if not stated or _RANGE.match(stated.string, stated.end()):
         return None
     layout = re.sub("|".join(_FIELDS), lambda field: _FIELDS[field[0]], stated[0].lower())
     return layout.replace("%H", "%I") if "%p" in layout else layout
@@ -66,7 +68,9 @@ def date_value(tool: Tool, name: str, conversation: Conversation, arguments: dic
     if begun and _ENDING.search(name):
         later = next((p for p in fresh if p.begin > begun.begin and p.start > begun.start), None)
         if begun.until or (later and not (begun.has_clock and "%M" in layout and later.has_day)):
-            return shown(begun.until or later.start)  # type: ignore[union-attr]
+            # A range of days ends at the midnight after its last.
+            last = begun.until and begun.until - timedelta(days="%M" not in layout and not begun.has_clock)
+            return shown(last or later.start)  # type: ignore[union-attr]
         return shown(begun.start + DEFAULT_DURATION) if name in tool.required and "%M" in layout else None
     if name in tool.required and not begun:
         fresh = fresh or phrases
@@ -93,7 +97,13 @@ def _now(conversation: Conversation) -> datetime:
 def _phrases(request: str, now: datetime) -> list["TimePhrase"]:
     from dtdr.dates import find_times
 
-    return find_times(request, now)
+    phrases = find_times(request, now)
+    # In "out on April 15, back on April 22 2023", the year is said once for both.
+    years = {p.start.year for p in phrases if str(p.start.year) in request[p.begin : p.end]}
+    if len(years) != 1 or min(years) == now.year:
+        return phrases
+    then = {phrase.begin: phrase for phrase in find_times(request, datetime(min(years), 1, 1))}
+    return [then.get(p.begin, p) if _MONTH.search(request, p.begin, p.end) else p for p in phrases]
 
 
 def _distance(phrase: "TimePhrase", request: str, values: set[str]) -> int:

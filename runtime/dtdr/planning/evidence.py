@@ -11,8 +11,12 @@ from dtdr.tools.transcripts import leaves
 
 RECALLED_TURNS = 4
 
-_WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![a-z])|\d+|[\u0e00-\u0eff\u2e80-\ud7ff]|[^\W\d_]+")
+_WORD = re.compile(
+    r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![a-z])|\d+|[\u0e00-\u0eff\u2e80-\ud7ff]|[^\W\d_]+"
+)
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?")
+_NAME = re.compile(r"(?<=[^.!?\s] )[A-Z]\w+|(?<!\w)['\"“‘][^'\"”’]+['\"”’]|\S+[@_/.]\w\S*")
+_NEGATIONS = frozenset("no not non t never without except exclude excluding disable skip".split())  # noqa: SIM905
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBER_WORDS = {
@@ -83,6 +87,32 @@ class Evidence:
         """The share of a name's words that the request uses, those of `besides` aside."""
         words = stems(name) - stems(besides)
         return len(words & self._asked) / len(words) if words else 0.0
+
+    def affirms(self, name: str, besides: str) -> bool | None:
+        """Whether the request turns on or off the switch with this name. None if it doesn't name it."""
+        wanted = stems(name) - stems("include use enable")
+        if not wanted - stems(besides) or not wanted <= self._asked:
+            return None
+        words = re.findall(r"[^\W_]+", self.request.lower())
+        places = [at for at, word in enumerate(words) if stems(word) & wanted]
+        if not places:
+            return None
+        before, after = words[max(places[0] - 4, 0) : places[0]], words[places[-1] + 1 : places[-1] + 4]
+        negated = {*before} & (_NEGATIONS | {"off"}) or {*after} & {"false", "off", "no", "not", "disabled"}
+        return not (negated and not stems(" ".join(negated)) & wanted)
+
+    def says(self, text: str) -> bool:
+        return text.lower() in self._lower
+
+    def count(self, value: Any) -> int:
+        return min((self._lower.count(leaf.lower()) for leaf in leaves(value)), default=1)
+
+    def unsaid_words(self, text: str) -> set[str]:
+        return stems(text) - self._stems
+
+    def spare_names(self, taken: Iterable[Any]) -> set[str]:
+        """Of the words that are capitalised, quoted, or shaped like an address."""
+        return self.spare_words(taken) & stems(" ".join(_NAME.findall(self.request[:MAX_SOURCE_CHARS])))
 
     def spare_numbers(self, taken: Iterable[Any]) -> set[float]:
         return numbers(self.request) - numbers(_flat(list(taken)))

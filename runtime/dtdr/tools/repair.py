@@ -3,6 +3,7 @@
 One walk does both. Checking against the JSON Schema meta-schema would cost milliseconds a tool.
 """
 
+import json
 import math
 from typing import Any
 from urllib.parse import unquote
@@ -63,40 +64,45 @@ def follow(root: Schema, reference: str) -> Any:
 
 def repair(parameters: Any) -> tuple[Schema, list[str]]:
     """A sound copy of a tool's parameters, and a note on each thing that was mended."""
-    walk = _Walk()
-    root = walk.schema(parameters or {}, "parameters", 0)
-    if "$ref" in root and isinstance(target := follow(root, root["$ref"]), dict):
-        root = {**target, **{key: value for key, value in root.items() if key != "$ref"}}
-    if root.get("type", "object") != "object":
+    root, notes = repair_schema(parameters or {}, "parameters")
+    if "$ref" in root:
+        root = {**follow(root, root["$ref"]), **{key: value for key, value in root.items() if key != "$ref"}}
+    if "object" not in root.get("type", "object"):
         raise BrokenSchema("parameters", "must describe an object")
     root = {**root, "type": "object", "properties": dict(root.get("properties", {}))}
     for name in root.setdefault("required", []):
         root["properties"].setdefault(name, {})
+    return root, notes
+
+
+def repair_schema(schema: Any, name: str) -> tuple[Schema, list[str]]:
+    walk = _Walk(name)
+    root = walk.schema(schema, name, 0)
     for path, reference in walk.references:
         if follow(root, reference) is None and reference in walk.definitions:
-            _, group, name = reference.split("/", 2)
-            root.setdefault(group, {})[name] = walk.definitions[reference]
+            _, group, key = reference.split("/", 2)
+            root.setdefault(group, {})[key] = walk.definitions[reference]
             walk.notes.append(f"{path} refers to a definition that was moved to the top")
-        if not isinstance(follow(root, reference), dict):
-            raise BrokenSchema(path, f"refers to {reference}, which is not in the schema")
+        if id(follow(root, reference)) not in walk.checked:
+            raise BrokenSchema(path, f"refers to {reference[:80]}, which is not in the schema")
     return root, walk.notes
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.notes: list[str] = []
         self.references: list[tuple[str, str]] = []
         self.definitions: dict[str, Schema] = {}
-        self._seen = 0
+        self.checked: dict[int, Schema] = {}
 
     def schema(self, given: Any, path: str, depth: int) -> Schema:
-        self._seen += 1
         if depth > MAX_DEPTH:
-            raise BrokenSchema("parameters", f"is nested more than {MAX_DEPTH} deep")
-        if self._seen > MAX_SUBSCHEMAS:
-            raise BrokenSchema("parameters", f"has more than {MAX_SUBSCHEMAS} parts")
+            raise BrokenSchema(self.name, f"is nested more than {MAX_DEPTH} deep")
+        if len(self.checked) > MAX_SUBSCHEMAS:
+            raise BrokenSchema(self.name, f"has more than {MAX_SUBSCHEMAS} parts")
         if isinstance(given, bool):
-            return {} if given else {"not": {}}
+            given = {} if given else {"not": {}}
         if not isinstance(given, dict):
             raise BrokenSchema(path, "is not a schema")
         node = {
@@ -105,6 +111,7 @@ class _Walk:
         }
         if node.get("enum") and "type" in node:
             self._reconcile(node, path)
+        self.checked[id(node)] = node
         return node
 
     def _modernised(self, given: Schema, path: str) -> Schema:
@@ -159,6 +166,8 @@ class _Walk:
             if not all(isinstance(name, str) for name in value):
                 raise BrokenSchema(path, "must be a list of names")
             return list(dict.fromkeys(value))
+        if key == "dependentRequired":
+            return {name: self._keyword("required", names, path, depth) for name, names in value.items()}
         if key == "pattern":
             _check_pattern(value, path)
         if key == "$ref":
@@ -166,7 +175,7 @@ class _Walk:
         return value
 
     def _reconcile(self, node: Schema, path: str) -> None:
-        """When no listed value has the stated type, nothing could be valid: trust the values."""
+        """When no listed value has the stated type, nothing could be valid."""
         types = set(node["type"]) if isinstance(node["type"], list) else {node["type"]}
         if types & {"number", "integer"}:
             types |= {"number", "integer"}
@@ -175,9 +184,20 @@ class _Walk:
         if "array" in types:
             node["items"] = {"enum": node.pop("enum")}
             self.notes.append(f"{path}.enum was applied to the array's items")
+        elif read := [value for value in map(_read, node["enum"]) if type_of(value) in types]:
+            node["enum"] = read
+            self.notes.append(f"{path}.enum was read as the stated type")
         else:
             del node["type"]
             self.notes.append(f"{path}.type contradicts its enum, and was ignored")
+
+
+def _read(value: Any) -> Any:
+    """Text as the number or boolean that it spells, and those as text."""
+    try:
+        return json.loads(value.lower()) if isinstance(value, str) else json.dumps(value)
+    except ValueError:
+        return value
 
 
 def _checked_number(key: str, value: Any, path: str) -> int | float:

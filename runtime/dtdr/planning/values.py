@@ -1,0 +1,214 @@
+"""Writing one parameter's value: by code where it can tell, else by the model, checked against the evidence."""
+
+import math
+import re
+from typing import Any
+
+from dtdr.llm.decoding import Completion, CutOff
+from dtdr.planning.conversation import Conversation
+from dtdr.planning.date_values import date_value
+from dtdr.planning.evidence import Evidence, stems
+from dtdr.planning.prompt import written
+from dtdr.tools.references import as_text, escape, map_strings, mentioned, resolve, sole_reference, strings_in
+from dtdr.tools.schema import choices_of, parameter_schema, types_of, value_problems
+from dtdr.tools.tool import Call, Schema, Tool
+
+MAX_VALUE_TOKENS = 1024
+MAX_WEIGHED_CHOICES = 64
+# Log-odds added to a listed choice that the request names.
+CHOICE_BONUS = 4.0
+# How much harder to pull towards the request once the model has echoed an example from the schema.
+ECHO_PULL = 4.0
+
+_EXAMPLE = re.compile(r"(?<!\w)['\"]([^'\"]{2,60})['\"]|e\.g\.,? ([A-Z][\w ,]{2,40})")
+_TWO_PART = re.compile(r"[A-Z][^,]*, [A-Z][^,]*")
+
+
+class ValueWriter:
+    """`shown` holds the arguments so far. `sure` names those that were not the model's guess."""
+
+    def __init__(self, completion: Completion, tool: Tool, conversation: Conversation) -> None:
+        self.shown: dict[str, Any] = {}
+        self.sure: set[str] = set()
+        self.evidence = Evidence(conversation)
+        self._completion = completion
+        self._tool = tool
+        self._conversation = conversation
+        turn = conversation.current
+        failed = {number for number, result in enumerate(turn.results, 1) if result.failed}
+        self._usable = [number for number in range(1, len(turn.calls) + 1) if number not in failed]
+        self.pending = [number for number in self._usable if number > len(turn.results)]
+        self._sources = [*self.evidence.sources, " ".join(f"${number}" for number in self._usable)]
+
+    def lead(self, name: str) -> str:
+        return f"{', ' if self.shown else '('}{name}="
+
+    def show(self, name: str, value: Any) -> None:
+        self._completion.force(self.lead(name) + written(value))
+        self.shown[name] = value
+
+    def fill_evident(self, name: str) -> bool:
+        """Fill in a date, or a switch that the request names, without the model."""
+        value: Any = date_value(self._tool, name, self._conversation, self.shown)
+        switch = {
+            as_text(c).lower(): c for c in choices_of(self._tool.properties[name], self._tool.parameters)
+        }
+        if {"true", "false"} <= switch.keys():
+            value = switch.get(as_text(self.evidence.affirms(name, besides=self._tool.name)))
+        if value is None or self.problems(name, value):
+            return False
+        self.show(name, value)
+        self.sure.add(name)
+        return True
+
+    def fill(self, name: str) -> None:
+        if self.fill_evident(name):
+            return
+        schema, mark = parameter_schema(self._tool, name), self._completion.mark()
+        if choices := self._all_choices(name, schema):
+            self.show(name, self._choose(name, choices))
+            return
+        value = draft = self._write(name, schema)
+        if self._is_echo(value, schema):
+            self._completion.rewind(mark)
+            value = draft = self._write(name, schema, ECHO_PULL)
+        if self._lacks_second_part(value, schema):
+            self._completion.rewind(mark)
+            prefix = re.sub(r"([\\.^$|?*+()\[\]{}])", r"\\\1", value)
+            value = draft = self._write(name, {"type": "string", "pattern": f"^{prefix}, [A-Z][^,]{{1,24}}$"})
+        candidates = [*self._results_meant(name, value), self._without_stutter(value), value]
+        valid = (c for c in [*candidates, *self._stand_ins(schema, value)] if not self.problems(name, c))
+        if (value := next(valid, ...)) is ...:
+            raise CutOff(f"no valid {name} was written: {self.problems(name, draft)[0]}")
+        if value == draft:
+            self.shown[name] = value
+        else:
+            self._completion.rewind(mark)
+            self.show(name, value)
+
+    def fill_whole_object(self) -> None:
+        """For schemas whose parameters depend on each other, or have no names."""
+        self.shown, _ = self._completion.value(
+            self._tool.parameters, "(**", (")",), MAX_VALUE_TOKENS, self._sources, "" if self._usable else "$"
+        )
+
+    def references(self, value: Any) -> list[int]:
+        """`$N` is money, not a result, inside longer text when the conversation says it too."""
+        found = set()
+        for text in strings_in(value):
+            money = [] if sole_reference(text) or "$" not in text else mentioned(self.evidence.sources)
+            found |= {number for number in mentioned(text) if number in self._usable and number not in money}
+        return sorted(found)
+
+    def resolved(self, value: Any) -> Any:
+        """With the results that are in, so that they are checked too."""
+        ready = [number for number in self.references(value) if number not in self.pending]
+        marked = map_strings(value, lambda text: text if self.references(text) else escape(text, ready))
+        results = [result.value for result in self._conversation.current.results]
+        return resolve(Call("", {"value": marked}, ready), results)["value"]
+
+    def problems(self, name: str, value: Any) -> list[str]:
+        for text in strings_in(value):
+            if sole_reference(text) and not self.references(text) and not self.evidence.says(text):
+                return [f"{text} is no earlier result"]
+        return value_problems(parameter_schema(self._tool, name), self.resolved(value), self.pending)
+
+    def _write(self, name: str, schema: Schema, pull: float = 1.0) -> Any:
+        mark, lead = self._completion.mark(), self.lead(name)
+        # With no result to pass on and no price to copy, a dollar sign could only be a false reference.
+        if "$" in "".join(self._sources):
+            grammar = self._with_references(schema)
+            value, _ = self._completion.value(
+                grammar, lead, (",", ")"), MAX_VALUE_TOKENS, self._sources, "", pull
+            )
+            if not mentioned(value) or not self.problems(name, value):
+                return value
+            self._completion.rewind(mark)
+        return self._completion.value(schema, lead, (",", ")"), MAX_VALUE_TOKENS, self._sources, "$", pull)[0]
+
+    def _all_choices(self, name: str, schema: Schema) -> list[Any]:
+        """The valid values, if the schema lists them all and they are few."""
+        choices = choices_of(schema)
+        closed = "enum" in schema or "const" in schema or types_of(schema) - {"null"} == {"boolean"}
+        if not closed or len(choices) > MAX_WEIGHED_CHOICES:
+            return []
+        return [choice for choice in choices if not self.problems(name, choice)]
+
+    def _choose(self, name: str, choices: list[Any]) -> Any:
+        scores = self._completion.weigh([self.lead(name) + written(choice) for choice in choices])
+        best = max(
+            range(len(choices)), key=lambda at: scores[at] + CHOICE_BONUS * self.evidence.support(choices[at])
+        )
+        if scores[best] > math.log(0.9):
+            self.sure.add(name)
+        return choices[best]
+
+    def _is_echo(self, value: Any, schema: Schema) -> bool:
+        described = stems(schema.get("description", ""))
+        invented = self.evidence.unsaid_words(value) if isinstance(value, str) else set()
+        return (
+            bool(invented & described)
+            and self.evidence.support(value) <= 0.5
+            and value != schema.get("default")
+        )
+
+    def _lacks_second_part(self, value: Any, schema: Schema) -> bool:
+        """Small models copy "Lyon" where every example in the description is like "Paris, France"."""
+        examples = ["".join(found).strip() for found in _EXAMPLE.findall(schema.get("description", ""))]
+        shaped = bool(examples) and all(_TWO_PART.fullmatch(example) for example in examples)
+        return shaped and isinstance(value, str) and 0 < len(value) < 60 and not {",", "$"} & set(value)
+
+    def _results_meant(self, name: str, value: Any) -> list[Any]:
+        """An unused result, where the model made a value up or repeated what was only the key to look it up."""
+        calls = self._conversation.current.calls
+        taken = {*self.references(self.shown), *(need for call in calls for need in call.needs)}
+        if not value or self.references(value) or not isinstance(value, str | list):
+            return []
+        for number in reversed([number for number in self._usable if number not in taken]):
+            call = calls[number - 1]
+            keys = [given for key, given in call.arguments.items() if key != name]
+            repeated = (
+                value in keys or (isinstance(value, list) and value[0] in keys)
+            ) and call.name != self._tool.name
+            gives = stems(name) & stems(call.name) - stems(" ".join(call.arguments))
+            if (repeated and gives) or (number in self.pending and not self.evidence.support(value)):
+                return [[f"${number}"], f"${number}"] if isinstance(value, list) else [f"${number}"]
+        return []
+
+    def _without_stutter(self, value: Any) -> Any:
+        """A list holds an item no more often than the conversation says it."""
+        if not isinstance(value, list):
+            return value
+        return [
+            item
+            for at, item in enumerate(value)
+            if value[:at].count(item) < max(self.evidence.count(item), 1)
+        ]
+
+    def _stand_ins(self, schema: Schema, value: Any) -> list[Any]:
+        """For what the grammar can't express: the value mended, a word of the request, or the schema's own."""
+        unique = (
+            [item for at, item in enumerate(value) if item not in value[:at]]
+            if isinstance(value, list)
+            else None
+        )
+        words = [word.strip("\"'.,;:!?()") for word in self.evidence.request.split()[:200]]
+        own = [schema["default"]] if "default" in schema else []
+        return [
+            *([unique] if unique else []),
+            *sorted(words, key=len, reverse=True),
+            *own,
+            *choices_of(schema),
+        ]
+
+    def _with_references(self, schema: Schema) -> Schema:
+        """A free string can hold `$N` as it is. Any other value may be `$N` instead, while N is yet to run."""
+        if not self.pending or (
+            types_of(schema) <= {"string", "null"} and not {"format", "pattern"} & set(schema)
+        ):
+            return schema
+        references = {"enum": [f"${number}" for number in self.pending]}
+        if isinstance(schema.get("items"), dict):
+            return {**schema, "items": {"anyOf": [schema["items"], references]}}
+        rest = {key: value for key, value in schema.items() if key != "$defs"}
+        return {"anyOf": [rest, references], "$defs": schema.get("$defs", {})}

@@ -1,0 +1,77 @@
+"""Who may talk to the server."""
+
+import ipaddress
+import secrets
+import socket
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from dtdr.errors import DtdrError
+from dtdr.server.errors import ApiError
+
+
+@dataclass(frozen=True)
+class Access:
+    """`host` is the address to bind. `allowed_hosts` are further names that clients reach it by."""
+
+    host: str = "127.0.0.1"
+    api_key: str | None = None
+    allowed_hosts: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.api_key and not _is_loopback(self.host):
+            raise DtdrError(f"Other machines can reach {self.host}: give --api-key, or set DTDR_API_KEY.")
+
+    def check(self, headers: Headers, path: str) -> None:
+        """A web page can reach loopback by a name of its own, or post to it, so both headers are checked."""
+        host = headers.get("host", "")
+        if not self._knows(_name_in(f"//{host}")):
+            raise ApiError(403, f"The Host {host[:80]!r} is not allowed. Add it with --allow-host.")
+        if (origin := headers.get("origin")) and origin.partition("://")[2] != host:
+            raise ApiError(403, "Requests from web pages are not allowed.")
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        given = key.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
+        if self.api_key and path != "/health" and not secrets.compare_digest(given, self.api_key.encode()):
+            raise ApiError(401, "The API key is wrong or missing.", code="invalid_api_key")
+
+    def _knows(self, name: str) -> bool:
+        if _is_loopback(name) or name in {each.lower() for each in (self.host, *self.allowed_hosts)}:
+            return True
+        machine = socket.gethostname().lower()
+        return not _is_loopback(self.host) and (name in (machine, f"{machine}.local") or bool(_address(name)))
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        try:
+            if scope["type"] == "http":
+                self._access.check(Headers(scope=scope), scope["path"])
+        except ApiError as refusal:
+            app = refusal.response()
+        await app(scope, receive, send)
+
+
+def _name_in(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def _is_loopback(name: str) -> bool:
+    address = _address(name)
+    return address.is_loopback if address else name.lower() == "localhost"

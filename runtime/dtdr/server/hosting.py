@@ -1,0 +1,50 @@
+"""Listening, and ending cleanly."""
+
+import signal
+import socket
+from types import FrameType
+
+import uvicorn
+
+from dtdr.errors import DtdrError
+from dtdr.server.access import Access
+from dtdr.server.app import create_app
+from dtdr.server.chat import Chat
+from dtdr.server.worker import Worker
+
+SHUTDOWN_TIMEOUT_S = 10
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bind before the model loads, so that a port in use is reported at once."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise DtdrError(f"Can't listen on {host}, port {port}: {error.strerror}.") from error
+
+
+class Server(uvicorn.Server):
+    def __init__(self, chat: Chat, access: Access, max_waiting: int) -> None:
+        self.worker = Worker(max_waiting)
+        config = uvicorn.Config(
+            create_app(chat, self.worker, access),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=SHUTDOWN_TIMEOUT_S,
+        )
+        super().__init__(config)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Open requests get a 503. Unlike uvicorn's own, this doesn't raise the signal again afterwards."""
+        self.force_exit = self.should_exit and sig == signal.SIGINT
+        self.should_exit = True
+        self.worker.closing.set()
+
+    def serve_on(self, listener: socket.socket) -> None:
+        try:
+            self.run([listener])
+        finally:
+            self.worker.close()
