@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from dtdr.errors import DtdrError
+from dtdr.progress import track
 from dtdr_export.batches import token_batch
 from dtdr_export.network import mean_pool
-from dtdr_export.progress import track
 
 _MAX_TOKENS = 384
 _BATCH = 32

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dtdr.progress import track
 from dtdr.retrieval.features import Layout, with_history
 from dtdr.tools.plans import reference_steps
 from dtdr_export.batches import acceptable_row, group_by_length, make_batch, stack, token_batch
 from dtdr_export.labels import Example
 from dtdr_export.losses import choice_loss, distillation_loss, plan_loss, pointer_loss
 from dtdr_export.network import Network
-from dtdr_export.progress import track
 from dtdr_export.teacher import Teacher, fast_arithmetic
 
 _BATCH = 16

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dtdr.errors import DtdrError
+from dtdr.progress import track
 from dtdr.retrieval.bundle import Manifest, read_bundle
 from dtdr.retrieval.demonstrated import Demonstrated
 from dtdr.retrieval.graph import Student
@@ -14,7 +15,6 @@ from dtdr.retrieval.retriever import METHODS, Retriever
 from dtdr.tools.demonstrations import Demonstration
 from dtdr_export import calibrate
 from dtdr_export.calibrate import Scored
-from dtdr_export.progress import track
 
 MAX_MRR_LOSS = 0.03
 MAX_PROBABILITY_SHIFT = 0.15

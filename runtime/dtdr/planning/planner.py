@@ -82,9 +82,7 @@ class Planner:
         """
         if tool is not None and tool not in retriever.tools:
             raise DtdrError(f"There is no tool named {tool!r}.")
-        consultation = Consultation(
-            self.model, self.decoder, self.prompter, self.settings, conversation, retriever, stop
-        )
+        consultation = self._consult(conversation, retriever, stop)
         decision = Decision(None, Step())
         with self._recording(decision.step, consultation.usage):
             try:
@@ -94,6 +92,20 @@ class Planner:
             else:
                 decision.call, decision.missing = (filled.call, filled.missing) if filled else (None, [])
         return decision
+
+    def select(self, conversation: Conversation, retriever: Retriever) -> tuple[str, Step]:
+        """Only the choice of the next tool, or END."""
+        consultation = self._consult(conversation, retriever, None)
+        step, turn = Step(), conversation.current
+        with self._recording(step, consultation.usage):
+            return choose(consultation, self._offer(retriever, _retrieval_text(turn), turn, set())).name, step
+
+    def _consult(
+        self, conversation: Conversation, retriever: Retriever, stop: Callable[[], bool] | None
+    ) -> Consultation:
+        return Consultation(
+            self.model, self.decoder, self.prompter, self.settings, conversation, retriever, stop
+        )
 
     def _decide(
         self,

@@ -17,18 +17,21 @@ from dtdr.tools.tool import Tool
 METHODS = ("descriptions", "bm25", "similarity")
 
 _MAX_DESCRIPTION_CHARS = 2000
-_TERM_WEIGHT = 0.35
+_TERM_WEIGHT = 0.3
 _CONTEXT_WEIGHT = 0.25
-_SHARPNESS = 20.0
-_MATCH_FLOOR = 0.3
-_FLOOR_PER_DECADE = 0.06
+_SHARPNESS = 17.0
+_MATCH_FLOOR = 0.27
+_FLOOR_PER_DECADE = 0.09
 _STATEMENT_WEIGHT = 0.3
-_ORDER_DECAY = 0.85
+_ORDER_DECAY = 0.75
 _SUPPLIER_WEIGHT = 1.3
-_REPEAT_MARGIN = 0.08
+_REPEAT_MARGIN = 0.1
+_PARALLEL_COSINE = 0.45
 
 # When the request spells out such a value, no tool has to look it up.
 _SPELT_OUT = re.compile(r"\S@\w|://|\d{3}|[\w~.]/\w|\b[A-Za-z]+[-_]?\d+")
+_VALUE = re.compile(r"(?<=\s)[A-Z]\w+|\d+|\"[^\"]+\"")
+_LISTED_NAMES = re.compile(r"(?<=\s)[A-Z]\w+(?:(?:, | and |, and )[A-Z]\w+)+")
 _NAME_OR_QUOTE = re.compile(r"\s(?:[A-Z]\w|[\"'“])|\w\.\w{2,4}\b|\b(?:my|our)\b")
 
 
@@ -58,6 +61,8 @@ class Match:
     # Which tool a clause means, if it means any; and the chance that it does.
     meant: np.ndarray
     asks: np.ndarray
+    # Clauses by clauses: worded alike, about different things.
+    parallel: np.ndarray
 
 
 class Descriptions:
@@ -90,11 +95,14 @@ class Descriptions:
         unserved, _ = self._serve(match, made)
         waiting = match.asks * unserved
         # Earlier clauses go first, counting only those that still wait.
-        wanted = match.meant * (waiting * _ORDER_DECAY ** (np.cumsum(waiting) - waiting))[:, None]
+        urgency = waiting * _ORDER_DECAY ** (np.cumsum(waiting) - waiting)
+        wanted = match.meant * (urgency / match.meant.max(axis=1) ** 0.7)[:, None]
         wants = wanted.max(axis=0) + 1e-9 * match.scores.max(axis=0).clip(1e-3)
         for clause in np.flatnonzero(waiting > 0.3):
+            listed = _LISTED_NAMES.search(match.clauses[clause])
+            lookups = len(_VALUE.findall(f" {listed[0]}")) if listed else 1
             for supplier in self._suppliers_for(match, clause):
-                if supplier not in made:
+                if made.count(supplier) < lookups:
                     wants[supplier] = max(wants[supplier], _SUPPLIER_WEIGHT * wanted[clause].max())
         finished = 1 - waiting.max()
         # Against the best tool, not their sum: near twins would otherwise lose every request to END.
@@ -122,13 +130,17 @@ class Descriptions:
         statements = np.array([clause.is_statement for clause in clauses])
         if asks[~statements].max(initial=0) > 0.5:
             asks[statements] *= _STATEMENT_WEIGHT
-        return Match([clause.text for clause in clauses], scores, softmax(_SHARPNESS * scores), asks)
+        texts = [clause.text for clause in clauses]
+        values = [frozenset(_VALUE.findall(text)) for text in texts]
+        differ = np.array([[bool(one - other and other - one) for other in values] for one in values])
+        parallel = differ & (vectors @ vectors.T > _PARALLEL_COSINE) & ~statements
+        return Match(texts, scores, softmax(_SHARPNESS * scores), asks, parallel)
 
     def _suppliers_for(self, match: Match, clause: int) -> list[int]:
         text = match.clauses[clause]
         if _SPELT_OUT.search(text) or not _NAME_OR_QUOTE.search(text):
             return []
-        return [supplier for supplier, _ in self.suppliers.of(int(match.scores[clause].argmax()))]
+        return self.suppliers.of(int(match.scores[clause].argmax()))
 
     def _serve(self, match: Match, made: Sequence[int]) -> tuple[np.ndarray, int]:
         """How far each clause is still unserved after these calls, and which one the last call served."""
@@ -141,8 +153,8 @@ class Descriptions:
             if any(row in self._suppliers_for(match, c) for c in range(len(fit))) and row not in winners:
                 continue
             # A second clause that matches as well as the first is a second job: "..., and the weather in Rome".
-            again = (winners == row) & (scores > scores[clause] - _REPEAT_MARGIN) & (match.asks > 0.9)
-            served = np.where(again, 0.3, fit)
+            again = (winners == row) & (scores > scores[clause] - _REPEAT_MARGIN) & match.parallel[clause]
+            served = np.where(again, 0.1, fit)
             served[clause] = fit[clause] ** 0.15
             unserved *= 1 - 0.98 * served
         return unserved, clause

@@ -26,15 +26,15 @@ class Suppliers:
                 if gift & _HANDLES and not takes_it and row not in self._gifts[gift]:
                     self._gifts[gift].append(row)
 
-    def of(self, row: int) -> list[tuple[int, frozenset[str]]]:
-        """The tools that give something which this one's schema speaks of, each with the words for it."""
+    def of(self, row: int) -> list[int]:
+        """The tools that give something which this one's schema speaks of."""
         tool = self._tools[row]
         notes = [f"{name} {schema.get('description', '')}" for name, schema in tool.properties.items()]
         wants = set(terms(" ".join([_RETURNS.sub("", tool.description), *notes])))
         found = [
-            (supplier, gift)
+            supplier
             for gift, suppliers in self._gifts.items()
             if gift <= wants and len(suppliers) <= _MAX_SUPPLIERS and row not in suppliers
             for supplier in suppliers
         ]
-        return list(dict(found).items())[:_MAX_SUPPLIERS]
+        return list(dict.fromkeys(found))[:_MAX_SUPPLIERS]
