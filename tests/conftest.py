@@ -1,12 +1,14 @@
 """Every test has a home folder of its own. Only the fetched models are shared, and outlive the run."""
 
 import os
+import runpy
 from pathlib import Path
 
 import platformdirs
 import pytest
 
 from dtdr.llm.models import model_path
+from dtdr.llm.registry import Shape
 
 
 def _make_home(folder: Path, models: Path) -> str:
@@ -45,3 +47,18 @@ def small_model(session_home) -> Path:
 @pytest.fixture(scope="session")
 def real_model(session_home) -> Path:
     return model_path("smollm2-360m").resolve()
+
+
+@pytest.fixture(scope="session")
+def shapes() -> dict:
+    """The names in bench/shapes.py."""
+    return runpy.run_path(str(Path(__file__).parents[1] / "bench" / "shapes.py"))
+
+
+@pytest.fixture(scope="session")
+def tiny_qwen(shapes, tmp_path_factory) -> Path:
+    """Two layers of random weights, with Qwen3's real vocabulary and chat template."""
+    path = tmp_path_factory.mktemp("qwen") / "tiny-qwen3.gguf"
+    shape = Shape(layers=2, hidden=64, ffn=128, heads=4, kv_heads=2, head_size=32, vocab=151936, context=8192)
+    shapes["write_model"](path, shape, "q8_0")
+    return path

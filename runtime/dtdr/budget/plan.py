@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dtdr.budget import device
@@ -18,6 +18,7 @@ _ROOMY_TOKENS = 2048
 _CRAMPED_TOKENS = 1024
 _GPU_BATCH_TOKENS = 512
 _SHARE_OF_AVAILABLE = 0.9
+_RETRIEVER_MB = 100
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Candidate:
     name: str
     header: Header
     source: tuple[registry.Model, str] | Path
+
+    @property
+    def path(self) -> Path:
+        return self.source if isinstance(self.source, Path) else self.source[0].path(self.source[1])
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,10 @@ class Budget:
         free = in_use + _SHARE_OF_AVAILABLE * device.available_mb()
         return cls(profile, memory_mb or min(free, profile.memory_mb or free), in_use, context_tokens)
 
+    def with_retriever(self) -> "Budget":
+        """For planning a later run from a process that hasn't loaded a retriever."""
+        return replace(self, in_use_mb=self.in_use_mb + _RETRIEVER_MB)
+
     def fit(self, choices: list[Candidate]) -> Plan | None:
         """The first choice that fits with a roomy context, or else the first that fits at all."""
         fitting = [plan for plan in self._plans(choices) if plan.total_mb <= self.limit_mb]
@@ -101,8 +110,8 @@ class Budget:
         # What is in use varies a little from run to run, so the advice is rounded up.
         enough = 10 * math.ceil(least.total_mb / 10 + 0.5)
         raise DtdrError(
-            f"{self.limit_mb:.0f} MB of memory is too little. {least.candidate.name} needs {least.total_mb} MB "
-            f"with a context of {least.options.context_tokens} tokens ({parts}). "
+            f"{self.limit_mb:.0f} MB of memory is too little. {least.candidate.name} needs "
+            f"{least.total_mb} MB with a context of {least.options.context_tokens} tokens ({parts}). "
             f"Use --memory-mb {enough}{self._alternative(least)}."
         )
 

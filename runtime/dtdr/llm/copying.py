@@ -22,6 +22,7 @@ _LITERAL = re.compile(rb'"((?:[^"\\]|\\.)*\\?)("?)|-?[0-9][0-9.]*', re.DOTALL)
 _WORD = re.compile(r"\\.|[0-9]+(?:\.[0-9]+)?|[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]+|.", re.DOTALL)
 _QUOTES = {b'\\"': b'\\"', b"'": b"'", "“".encode(): "”".encode(), "‘".encode(): "’".encode(), b"`": b"`"}
 _REST_OF_WORD = re.compile(rb"[^\s\\,;]*[^\s\\,;.!?:')]")
+_CLAUSE_END = re.compile(rb'[.!?]?(?:\n|$)|\\\\"|[.!?] ')
 _REST_OF_CLAUSE = re.compile(rb"[^\n\\,;.!?]*")
 
 
@@ -29,7 +30,7 @@ class Copier:
     """Follows the JSON being written, one string or number at a time. `pull` scales the cost of not copying."""
 
     def __init__(self, sources: Sequence[str], pull: float = 1.0) -> None:
-        self._start_cost = START_COST * pull
+        self._pull = pull
         self._joined = "\n".join(
             json.dumps(text[:MAX_SOURCE_CHARS], ensure_ascii=False)[1:-1] for text in sources
         )
@@ -52,7 +53,8 @@ class Copier:
         if not self._text or (content and not starts):
             return [0.0] * len(pieces)
         midword = bool(content) and not any(start + len(content) in self._edges for start in starts)
-        leaving = self._start_cost if not content else MIDWORD_COST if midword else WORD_COST
+        whole = b" " in content and any(_CLAUSE_END.match(self._text, at + len(content)) for at in starts)
+        leaving = self._pull * (START_COST if not content else MIDWORD_COST if midword or whole else WORD_COST)
         exact = content in self._text
         costs = []
         for piece in pieces:
@@ -72,14 +74,15 @@ class Copier:
         return costs
 
     def continuations(self, written: bytes) -> Iterator[bytes]:
-        """Ways to go on with a copy in a script whose tokens the model may rank too low to be seen."""
+        """Ways to go on with a copy that the model may rank too low to be seen, as in other scripts."""
         opened = _open_literal(written)
-        if opened is None or self._text.isascii():
+        if opened is None or (self._text.isascii() and self._pull <= 1):
             return
         content = _content(opened)
         starts = self._starts(content) if content else sorted(self._edges)
         rests = (self._text[start + len(content) :][:12] for start in starts)
-        yield from islice((rest for rest in rests if rest and not rest[:2].isascii()), MAX_MATCHES)
+        hidden = (rest for rest in rests if not rest[:2].isascii() or (self._pull > 1 and rest[:1].isalnum()))
+        yield from islice(hidden, 4 * MAX_MATCHES)
 
     def draft(self, written: bytes) -> bytes:
         """The likely rest of the copy. A wrong guess costs a batch, so it reaches only as far as the signs do."""

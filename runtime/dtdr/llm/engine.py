@@ -6,22 +6,20 @@ import os
 import time
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from dtdr.errors import DtdrError, Interrupted
-from dtdr.files import replacing
+from dtdr.llm import saved_states
 from dtdr.llm.chat_format import CHATML, ChatFormat
 from dtdr.llm.cores import usable_cores
 from dtdr.llm.header import read_header
 from dtdr.llm.native import llama, take_error
-from dtdr.paths import home
 
 MAX_ROWS = 16
-_MAX_SAVED_STATES = 8
 _NO_CHAT = (llama.LLAMA_VOCAB_TYPE_NONE, llama.LLAMA_VOCAB_TYPE_WPM)
 _MARKUP = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_UNKNOWN | llama.LLAMA_TOKEN_ATTR_UNUSED
 
@@ -233,12 +231,10 @@ class Engine:
         """Have the cache start with `tokens`, from a state saved on disk if there is one."""
         if self.cached(tokens) == len(tokens):
             return
-        state = home() / "cache" / "states" / self.fingerprint(tokens)
-        if state.is_file() and self._restore(state, tokens):
-            return
-        self.evaluate(tokens)
-        with suppress(OSError):  # On a full or read-only disk, the next start is only slower.
-            self._save(state)
+        key = self.fingerprint(list(tokens))
+        if not ((state := saved_states.find(key)) and self._restore(state, tokens)):
+            self.evaluate(tokens)
+            saved_states.add(key, self._save)
 
     def fingerprint(self, *more: object) -> str:
         """Changes with the model file, the release of llama.cpp, the layout of the cache, and `more`."""
@@ -258,12 +254,6 @@ class Engine:
             self._held = list(tokens)
         return bool(self._held)
 
-    def _save(self, state: Path) -> None:
+    def _save(self, state: Path) -> bool:
         tokens = (llama.llama_token * len(self._held))(*self._held)
-        with replacing(state) as scratch:
-            if not llama.llama_state_seq_save_file(
-                self._context, os.fsencode(scratch), 0, tokens, len(tokens)
-            ):
-                raise OSError(take_error())
-        for old in sorted(state.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-_MAX_SAVED_STATES]:
-            old.unlink()
+        return llama.llama_state_seq_save_file(self._context, os.fsencode(state), 0, tokens, len(tokens)) > 0

@@ -9,11 +9,16 @@ from pathlib import Path
 from dtdr.errors import DtdrError
 from dtdr.files import MB
 from dtdr.llm.cores import usable_cores
+from dtdr.llm.instructions import cpu_features, rebuild_command, unsupported
+
+# By default GNU OpenMP's threads spin for milliseconds while they wait for each other. If another program
+# has one of their cores, every token then takes a hundred times as long. It reads this as it loads.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 try:
     from llama_cpp import llama_cpp as llama
 except (ImportError, OSError, RuntimeError) as error:
-    raise DtdrError(f"llama.cpp can't be loaded: {error}. `dtdr doctor` says how to rebuild it.") from error
+    raise DtdrError(f"llama.cpp can't be loaded: {error}. Build it again:\n{rebuild_command()}") from error
 
 _LOG_ERROR = 4  # ggml.h; the bindings' own table is out of date.
 _errors: deque[str] = deque(maxlen=16)
@@ -23,10 +28,6 @@ _errors: deque[str] = deque(maxlen=16)
 def _log(level: int, text: bytes, _: object) -> None:
     if level == _LOG_ERROR:
         _errors.append(re.sub(r"^\w+: ", "", text.decode(errors="replace").strip()))
-
-
-llama.llama_log_set(_log, ctypes.c_void_p())
-llama.llama_backend_init()
 
 
 def take_error() -> str:
@@ -55,3 +56,16 @@ def quantize(source: Path, target: Path, quantization: str) -> None:
     take_error()
     if llama.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(settings)):
         raise DtdrError(f"Can't quantize {source}: {take_error()}.")
+
+
+def _start() -> None:
+    llama.llama_log_set(_log, ctypes.c_void_p())
+    if missing := unsupported(built_features(), cpu_features()):
+        raise DtdrError(
+            f"llama.cpp was built for a CPU with {', '.join(missing)}, which this one lacks. "
+            f"Build it here:\n{rebuild_command()}"
+        )
+    llama.llama_backend_init()
+
+
+_start()

@@ -110,6 +110,12 @@ class Evidence:
     def unsaid_words(self, text: str) -> set[str]:
         return stems(text) - self._stems
 
+    def unused_text(self, taken: Iterable[Any]) -> str:
+        text = self.request
+        for leaf in leaves(list(taken)):
+            text = text.replace(leaf, "\n", 1) if len(leaf) > 2 else text
+        return text
+
     def spare_names(self, taken: Iterable[Any]) -> set[str]:
         """Of the words that are capitalised, quoted, or shaped like an address."""
         return self.spare_words(taken) & stems(" ".join(_NAME.findall(self.request[:MAX_SOURCE_CHARS])))

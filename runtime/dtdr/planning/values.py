@@ -16,9 +16,9 @@ from dtdr.tools.tool import Call, Schema, Tool
 MAX_VALUE_TOKENS = 1024
 MAX_WEIGHED_CHOICES = 64
 # Log-odds added to a listed choice that the request names.
-CHOICE_BONUS = 4.0
+CHOICE_BONUS = 6.0
 # How much harder to pull towards the request once the model has echoed an example from the schema.
-ECHO_PULL = 4.0
+ECHO_PULL = 8.0
 
 _EXAMPLE = re.compile(r"(?<!\w)['\"]([^'\"]{2,60})['\"]|e\.g\.,? ([A-Z][\w ,]{2,40})")
 _TWO_PART = re.compile(r"[A-Z][^,]*, [A-Z][^,]*")
@@ -69,9 +69,9 @@ class ValueWriter:
             self.show(name, self._choose(name, choices))
             return
         value = draft = self._write(name, schema)
-        if self._is_echo(value, schema):
+        if self._ignores_request(name, value, schema):
             self._completion.rewind(mark)
-            value = draft = self._write(name, schema, ECHO_PULL)
+            value = draft = self._write(name, schema, insist=True)
         if self._lacks_second_part(value, schema):
             self._completion.rewind(mark)
             prefix = re.sub(r"([\\.^$|?*+()\[\]{}])", r"\\\1", value)
@@ -113,18 +113,21 @@ class ValueWriter:
                 return [f"{text} is no earlier result"]
         return value_problems(parameter_schema(self._tool, name), self.resolved(value), self.pending)
 
-    def _write(self, name: str, schema: Schema, pull: float = 1.0) -> Any:
+    def _write(self, name: str, schema: Schema, insist: bool = False) -> Any:
         mark, lead = self._completion.mark(), self.lead(name)
+        sources, pull = self._sources, 1.0
+        if insist:
+            sources, pull = [self.evidence.unused_text(self.shown.values())], ECHO_PULL
         # With no result to pass on and no price to copy, a dollar sign could only be a false reference.
-        if "$" in "".join(self._sources):
+        if "$" in "".join(sources):
             grammar = self._with_references(schema)
             value, _ = self._completion.value(
-                grammar, lead, (",", ")"), MAX_VALUE_TOKENS, self._sources, "", pull
+                grammar, lead, (",", ")"), MAX_VALUE_TOKENS, sources, "", pull
             )
             if not mentioned(value) or not self.problems(name, value):
                 return value
             self._completion.rewind(mark)
-        return self._completion.value(schema, lead, (",", ")"), MAX_VALUE_TOKENS, self._sources, "$", pull)[0]
+        return self._completion.value(schema, lead, (",", ")"), MAX_VALUE_TOKENS, sources, "$", pull)[0]
 
     def _all_choices(self, name: str, schema: Schema) -> list[Any]:
         """The valid values, if the schema lists them all and they are few."""
@@ -143,14 +146,15 @@ class ValueWriter:
             self.sure.add(name)
         return choices[best]
 
-    def _is_echo(self, value: Any, schema: Schema) -> bool:
-        described = stems(schema.get("description", ""))
-        invented = self.evidence.unsaid_words(value) if isinstance(value, str) else set()
-        return (
-            bool(invented & described)
-            and self.evidence.support(value) <= 0.5
-            and value != schema.get("default")
-        )
+    def _ignores_request(self, name: str, value: Any, schema: Schema) -> bool:
+        """The value echoes the schema's example or default, while a name in the request is still unused."""
+        evidence = self.evidence
+        if not isinstance(value, str) or self.references(value) or evidence.support(value) > 0.5:
+            return False
+        echo = evidence.unsaid_words(value) & stems(f"{schema.get('description')} {schema.get('default')}")
+        optional = name not in self._tool.required
+        suspect = evidence.asks_about(name, besides=self._tool.name) if optional else echo
+        return bool(suspect and evidence.spare_names([self._tool.name, *self.shown.values()]))
 
     def _lacks_second_part(self, value: Any, schema: Schema) -> bool:
         """Small models copy "Lyon" where every example in the description is like "Paris, France"."""

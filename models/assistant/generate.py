@@ -1,0 +1,171 @@
+"""Writes the assistant's tools.json and its model-labelled demonstrations, from phrases/ and words/.
+
+Both hold sections that begin with `== name`. In a line, `(a|b|)` picks one alternative, `<list>` draws
+from words/, and `{parameter ...}` marks an argument; `{when}` is short for `{when <when>}`.
+
+A section of phrases/ is named by its calls: `find_email(name) draft_email(to=$1)`. An argument in
+brackets takes the marked text of that name, or the one after `=`, and the last call takes the rest.
+A phrase with no final `.` or `?` is a command, and may be wrapped in "could you" and the like.
+"""
+
+import argparse
+import json
+import random
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from faker import Faker
+
+from dtdr.assistant.toolbox import builtin_tools
+from dtdr.tools.references import escape, mentioned
+from dtdr.tools.tool import Call
+
+HERE = Path(__file__).parent
+LOCALES = ["en_US", "en_GB", "en_IE", "en_IN", "es_ES", "pt_BR", "de_DE", "fr_FR", "it_IT", "pl_PL", "tr_TR"]
+OTHER_SCRIPTS = ["ru_RU", "el_GR", "ko_KR", "ja_JP", "zh_CN", "ar_AA", "hi_IN", "vi_VN"]
+NO_CALL_SHARE = 0.15
+PARTS_WEIGHTS = {1: 0.58, 2: 0.34, 3: 0.08}
+TYPO_RATE = 0.012
+
+_CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
+_MARK = re.compile(r"\{(\w+) ([^{}]*)\}")
+
+
+@dataclass
+class Part:
+    """One task of a request."""
+
+    text: str
+    calls: list[Call]
+    is_command: bool
+
+
+def read_sections(folder: Path) -> list[tuple[str, str]]:
+    """Each line of the folder's files, with its section's name."""
+    lines, name = [], ""
+    for path in sorted(folder.glob("*.txt")):
+        for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
+            if line.startswith("== "):
+                name = line[3:]
+            else:
+                lines.append((name, line))
+    return lines
+
+
+class Writer:
+    def __init__(self, seed: int) -> None:
+        Faker.seed(seed)
+        self.random = random.Random(seed)
+        self.fakers = {locale: Faker(locale) for locale in LOCALES + OTHER_SCRIPTS}
+        self.words: dict[str, list[str]] = {}
+        for name, line in read_sections(HERE / "words"):
+            self.words.setdefault(name, []).extend(line.split("; "))
+        phrases = read_sections(HERE / "phrases")
+        self.tasks = [phrase for phrase in phrases if phrase[0] != "none"]
+        self.idle = [phrase for phrase in phrases if phrase[0] == "none"]
+
+    def demonstration(self) -> dict[str, object]:
+        if self.random.random() < NO_CALL_SHARE:
+            parts = [self.part(*self.random.choice(self.idle))]
+        else:
+            (count,) = self.random.choices(list(PARTS_WEIGHTS), list(PARTS_WEIGHTS.values()))
+            parts = [self.part(*self.random.choice(self.tasks)) for _ in range(count)]
+        calls: list[Call] = []
+        for part in parts:
+            calls += [shifted(call, len(calls)) for call in part.calls]
+        return {"query": self.request(parts), "calls": [asdict(call) for call in calls]}
+
+    def request(self, parts: list[Part]) -> str:
+        text = self.sometimes(0.14, "<opener> ") + self.sometimes(0.06, "<aside> ")
+        for place, part in enumerate(parts):
+            polite = self.sometimes(0.1 if place else 0.3, "<polite> ") if part.is_command else ""
+            if place:
+                link = self.expand("<command_link>" if part.is_command else "<sentence_link>")
+                asked = text.endswith("?") and link.startswith(".")
+                text = (text + link[1:] if asked else text.rstrip(".?") + link).strip("~") + " "
+            text += polite + part.text
+        if self.random.random() < 0.12:
+            text = text.rstrip(".?") + self.expand("<closer>")
+        elif self.random.random() < 0.5:
+            text = text.rstrip(".?") if text.endswith((".", "?")) else text + "."
+        return re.sub(r" +([,.?])(?!\w)", r"\1", " ".join(text.replace("~", " ").split()))
+
+    def part(self, plan: str, phrase: str) -> Part:
+        marked = self.expand(re.sub(r"\{(\w+)\}", r"{\1 <\1>}", phrase))
+        values = {name: " ".join(value.split()) for name, value in _MARK.findall(marked)}
+        pieces = re.split(r"(\{[^{}]*\})", marked)
+        text = "".join(_MARK.sub(r"\2", piece) if "{" in piece else self.misspell(piece) for piece in pieces)
+        return Part(text.strip(), make_calls(plan, values), not phrase.endswith((".", "?")))
+
+    def expand(self, text: str) -> str:
+        while True:
+            text, chosen = _CHOICE.subn(lambda match: self.random.choice(match[1].split("|")), text)
+            if not chosen:
+                return re.sub(r"<([\w:]+)>", lambda match: self.draw(match[1]), text)
+
+    def draw(self, name: str) -> str:
+        kind, _, detail = name.partition(":")
+        if kind == "number":
+            return str(self.random.randint(1, int(detail)))
+        if kind == "any":
+            return self.fakers["en_US"].word(part_of_speech=detail)
+        if kind == "name":
+            locales = OTHER_SCRIPTS if self.random.random() < 0.07 else LOCALES
+            return getattr(self.fakers[self.random.choice(locales)], detail)()
+        if kind == "fake":
+            return getattr(self.fakers[self.random.choice(LOCALES[:2])], detail)()
+        return self.expand(self.random.choice(self.words[name]))
+
+    def sometimes(self, chance: float, text: str) -> str:
+        return self.expand(text) if self.random.random() < chance else ""
+
+    def misspell(self, text: str) -> str:
+        def slip(match: re.Match[str]) -> str:
+            word = match[0]
+            if self.random.random() > TYPO_RATE * len(word) / 4:
+                return word
+            at = self.random.randrange(1, len(word) - 1)
+            middle = self.random.choice([word[at + 1] + word[at], word[at + 1], word[at] + word[at : at + 2]])
+            return word[:at] + middle + word[at + 2 :]
+
+        return re.sub(r"[a-z]{4,}", slip, text)
+
+
+def make_calls(plan: str, values: dict[str, str]) -> list[Call]:
+    steps = re.findall(r"(\w+)(?:\(([^)]*)\))?", plan) if plan != "none" else []
+    sources = [[item.partition("=")[::2] for item in listed.split(",") if item] for _, listed in steps]
+    claimed = {source or name for pairs in sources for name, source in pairs}
+    calls = []
+    for number, ((tool, _), pairs) in enumerate(zip(steps, sources, strict=True), 1):
+        results = {name: source for name, source in pairs if source.startswith("$")}
+        copied = {name: values.get(source or name) for name, source in pairs if name not in results}
+        if number == len(steps):
+            copied |= {name: value for name, value in values.items() if name not in claimed}
+        needs = mentioned(results)
+        calls.append(Call(tool, results | {name: value for name, value in copied.items() if value}, needs))
+    return calls
+
+
+def shifted(call: Call, earlier_calls: int) -> Call:
+    needs = [number + earlier_calls for number in call.needs]
+    references = {f"${old}": f"${new}" for old, new in zip(call.needs, needs, strict=True)}
+    arguments = {name: references.get(value) or escape(value, needs) for name, value in call.arguments.items()}
+    return Call(call.name, arguments, needs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("demos", type=Path, help="the JSON lines file to write")
+    parser.add_argument("--count", type=int, default=12000)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    tools = [tool.definition() for tool in builtin_tools(lambda: None)]
+    (HERE / "tools.json").write_text(json.dumps(tools, indent=2) + "\n", encoding="utf-8")
+    writer = Writer(options.seed)
+    lines = (json.dumps(writer.demonstration(), ensure_ascii=False) + "\n" for _ in range(options.count))
+    options.demos.write_text("".join(lines), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

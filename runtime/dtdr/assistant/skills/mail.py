@@ -1,0 +1,84 @@
+"""Email drafts. Nothing is ever sent."""
+
+import mimetypes
+import re
+import secrets
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP, SMTPUTF8
+from pathlib import Path
+from typing import Annotated
+
+from dtdr.assistant import wording
+from dtdr.assistant.skills import files, notes, people
+from dtdr.assistant.storage.documents import find_files, text_of, title_of
+from dtdr.assistant.task import Task
+from dtdr.errors import DtdrError
+
+
+def draft_email(
+    task: Task,
+    to: Annotated[str, "Addresses or names of the recipients"] = "",
+    subject: Annotated[str, "The subject"] = "",
+    body: Annotated[str, "The message"] = "",
+    cc: Annotated[str, "Addresses or names of those who get a copy"] = "",
+    attachments: Annotated[str, "Names of files to attach"] = "",
+) -> str:
+    """Write an email, saved as a draft in the outbox."""
+    recipients = people.mailboxes(task, to or task.ask("Who is the email for?"))
+    copies = people.mailboxes(task, cc) if cc else []
+    recipients = [each for each in recipients if each not in copies] or recipients
+    source = task.focus.get("document", "") if body != task.unseal(body) else ""
+    text = _sentence(task.text(body, "saying|that says|say|to say"), body, task.request)
+    subject = " ".join(task.text(subject, "about|subject|re|regarding").split())
+    paths = _attached(task, attachments) if attachments else []
+    if len(paths) == 1 and not text and notes.is_note(task, paths[0]) and "attach" not in task.request.lower():
+        source = paths.pop()
+        text = text_of(task.workspace, source)
+    if not (text or subject or paths or source):
+        text = task.ask("What should the email say?", open=True)
+    fallback = title_of(source) if source else wording.headline(text) if text else ""
+    subject = subject or fallback or wording.joined([Path(path).name for path in paths])
+
+    is_ascii = all(address.isascii() for _, address in recipients + copies)
+    message = EmailMessage(policy=SMTP if is_ascii else SMTPUTF8)
+    for header, mailboxes in (("To", recipients), ("Cc", copies)):
+        if mailboxes:
+            message[header] = [Address(" ".join(name.split()), *address.split("@")) for name, address in mailboxes]
+    message["Subject"] = subject
+    message["Date"] = task.now
+    message["X-Unsent"] = "1"  # Outlook and Thunderbird then open it for editing
+    try:
+        message.set_content(text or ("" if paths else subject))
+    except UnicodeError as error:
+        raise DtdrError("The message holds bytes that aren't text.") from error
+    for path in paths:
+        kind, _, subtype = (mimetypes.guess_type(path)[0] or "application/octet-stream").partition("/")
+        message.add_attachment(task.workspace.read_bytes(path), kind, subtype, filename=Path(path).name)
+    name = f"{task.now:%Y-%m-%d-%H%M%S}-{secrets.token_hex(3)}.eml"
+    task.workspace.create(task.workspace.folders.outbox, name, message.as_bytes())
+
+    details = {
+        "To": ", ".join(people.shown_mailbox(*each) for each in recipients),
+        "Cc": ", ".join(people.shown_mailbox(*each) for each in copies),
+        "Subject": subject,
+        "Attached": ", ".join(Path(path).name for path in paths),
+    }
+    lines = [f"{label}: {value}" for label, value in details.items() if value] + wording.shortened(text, 600).splitlines()
+    return task.changed("Save", "Saved", "\n  ".join(["a draft in your outbox, for you to send:", *lines]))
+
+
+def _sentence(text: str, span: str, request: str) -> str:
+    """Reported speech as a message: "ask her to call" becomes "Please call"."""
+    if wording.quotation(span, request) is not None or not wording.locate(text, request):
+        return text
+    text = re.sub(r"^to (?=\w)", "Please ", text)
+    return re.sub(r"^(?:if|whether) ", r"Please let me know \g<0>", text)
+
+
+def _attached(task: Task, names: str) -> list[str]:
+    parts = [part for part in re.split(r",\s+(?:and )?| and | & | plus ", names) if part.strip()]
+    if len(parts) > 1 and not all(find_files(task.workspace, part) for part in parts):
+        whole = [path for path in find_files(task.workspace, names) if " and " in title_of(path).lower()]
+        parts = [names] if whole else parts
+    return list(dict.fromkeys(files.document_called(task, part) for part in parts))

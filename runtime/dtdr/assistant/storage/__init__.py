@@ -1,0 +1,1 @@
+"""The user's files: where they are, how they are read, and how changes reach them safely."""

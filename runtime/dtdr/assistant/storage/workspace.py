@@ -1,0 +1,92 @@
+"""One request's view of the files. Edits are staged: later reads see them, and the disk doesn't yet."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from dtdr.assistant.storage.folders import Folders, is_inside, walk
+from dtdr.assistant.storage.journal import Edit, Journal, content_of
+from dtdr.errors import DtdrError
+from dtdr.files import MB
+
+MAX_FILE_MB = 64
+
+
+class Workspace:
+    def __init__(self, folders: Folders) -> None:
+        self.folders = folders
+        self.skipped: dict[str, str] = {}
+        self._edits: list[tuple[Path, Edit]] = []
+        self._staged: dict[str, bytes] = {}
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._edits)
+
+    def paths(self, folder: Path, suffixes: tuple[str, ...] = ("",)) -> list[str]:
+        staged = [path for path in self._staged if path.startswith(f"{folder}{os.sep}")]
+        return sorted(path for path in {*walk(folder), *staged} if path.lower().endswith(suffixes))
+
+    def read_bytes(self, path: str) -> bytes:
+        if path in self._staged:
+            return self._staged[path]
+        try:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                if os.fstat(file.fileno()).st_size > MAX_FILE_MB * MB:
+                    raise DtdrError(f"{path} is larger than the limit of {MAX_FILE_MB} MB.")
+                return file.readall()
+        except OSError as error:
+            raise DtdrError(f"Can't read {path}: {error.strerror}.") from error
+
+    def read(self, path: str) -> str:
+        """Line ends are kept as they are, so that an edit can keep them too."""
+        return _decode(self.read_bytes(path), path).removeprefix("\ufeff")
+
+    def texts(self, folder: Path, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        for path in self.paths(folder, suffixes):
+            try:
+                yield path, self.read(path)
+            except DtdrError as error:
+                self.skipped[path] = str(error)
+
+    def skip(self, path: str, reason: str) -> None:
+        self.skipped[path] = f"{path} is damaged: {reason}."
+
+    def create(self, folder: Path, name: str, content: bytes) -> str:
+        def fill(before: bytes | None) -> bytes:
+            if before is not None:
+                raise DtdrError(f"{folder / name} already exists.")
+            return content
+
+        if not is_inside(folder / name, folder):
+            raise DtdrError(f"{folder / name} leads outside {folder}.")
+        self._stage(folder / name, fill)
+        return str(folder / name)
+
+    def change(self, path: str, rewrite: Callable[[str], str]) -> None:
+        """`rewrite` runs again at the commit, on whatever the file holds by then."""
+
+        def edit(before: bytes | None) -> bytes:
+            if before is None:
+                raise DtdrError(f"{path} was removed in the meantime.")
+            return rewrite(_decode(before, path)).encode()
+
+        if path in self.skipped:
+            raise DtdrError(self.skipped[path])
+        self._stage(Path(path), edit)
+
+    def commit(self, request: str) -> None:
+        Journal(self.folders.state).apply(request, self._edits)
+        self._edits, self._staged = [], {}
+
+    def _stage(self, path: Path, edit: Edit) -> None:
+        name = str(path)
+        self._staged[name] = edit(self._staged[name] if name in self._staged else content_of(path))
+        self._edits.append((path, edit))
+
+
+def _decode(content: bytes, path: str) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        raise DtdrError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
