@@ -5,14 +5,16 @@ TORCH := torch==2.13.0
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint arm
+.PHONY: demo test test-tools lint arm
 
 demo: $(VENV)/.runtime
 	$(BIN)/python -m dtdr.assistant.demo .demo
 
-test: lint
-	@scripts/require npm:npm git:git
+test: test-tools lint
 	$(BIN)/python -m pytest
+
+test-tools:
+	@scripts/require npm:npm
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
@@ -22,7 +24,8 @@ lint: $(VENV)/.dev
 
 # Checks correctness on aarch64 under emulation. See docs/devices.md.
 arm: $(VENV)/.runtime
-	PYTHON=$(BIN)/python scripts/arm/run
+	@scripts/require qemu-aarch64:qemu-user aarch64-linux-gnu-g++:g++-aarch64-linux-gnu apt-get:apt dpkg-deb:dpkg
+	$(BIN)/python scripts/arm/run.py build/arm
 
 $(BIN)/python:
 	@scripts/require $(PYTHON):python3
@@ -35,10 +38,8 @@ $(VENV)/.runtime: pyproject.toml | $(BIN)/python
 	wheel=$$($(BIN)/python scripts/llama_package.py wheel) && $(PIP) "$$wheel" --editable .
 	@touch $@
 
-# On Linux, PyPI's torch brings gigabytes of CUDA. Take a CPU build from pip's own sources, or else from PyTorch's.
+# pip prefers a +cpu build of torch where one of its sources has it. On Linux, PyPI's own brings gigabytes
+# of CUDA: set PIP_EXTRA_INDEX_URL to PyTorch's CPU index to avoid that.
 $(VENV)/.dev: $(VENV)/.runtime
-ifeq ($(shell uname -s),Linux)
-	$(PIP) $(TORCH)+cpu 2>/dev/null || $(PIP) --index-url https://download.pytorch.org/whl/cpu $(TORCH)
-endif
 	$(PIP) $(TORCH) --editable '.[dev]'
 	@touch $@

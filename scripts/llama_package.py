@@ -1,6 +1,6 @@
-"""Print the path of llama-cpp-python's unpacked source, or of a wheel built for this CPU.
+"""Print the path of llama-cpp-python's unpacked source, or of a wheel or llama-server built for this CPU.
 
-Both are made once and kept in the user's cache folder, since the build takes about ten minutes.
+Each is made once and kept in the user's cache folder. CMAKE_ARGS adds to the build's settings.
 Only the standard library is used: this runs before anything is installed.
 """
 
@@ -9,6 +9,8 @@ import hashlib
 import os
 import platform
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -29,10 +31,13 @@ def _folder(kind: str) -> Path:
     return CACHE / f"{requirement().replace('==', '-')}-{kind}"
 
 
-def _pip(*arguments: str | Path, **environment: str) -> None:
-    command = [sys.executable, "-m", "pip", *arguments]
+def _run(*command: str | Path, **environment: str) -> None:
     if subprocess.run(command, stdout=sys.stderr, env=os.environ | environment).returncode:
-        sys.exit(f"pip {arguments[0]} failed for {requirement()}; its output is above.")
+        sys.exit(f"{shlex.join(map(str, command))} failed; its output is above.")
+
+
+def _pip(*arguments: str | Path, **environment: str) -> None:
+    _run(sys.executable, "-m", "pip", *arguments, **environment)
 
 
 def source() -> Path:
@@ -58,23 +63,61 @@ def _cpu() -> str:
     return flags[1] if flags else platform.processor()
 
 
-def wheel_folder() -> Path:
+def _cmake_arguments() -> list[str]:
+    return ["-DGGML_NATIVE=ON", "-DLLAVA_BUILD=OFF", *shlex.split(os.environ.get("CMAKE_ARGS", ""))]
+
+
+def _target() -> str:
     target = (_cpu(), platform.libc_ver(), os.environ.get("CMAKE_ARGS", ""))
-    return _folder(f"{platform.machine()}-{hashlib.sha256(repr(target).encode()).hexdigest()[:12]}")
+    return f"{platform.machine()}-{hashlib.sha256(repr(target).encode()).hexdigest()[:12]}"
 
 
 def wheel() -> Path:
-    folder = wheel_folder()
+    folder = _folder(_target())
     if not folder.is_dir():
-        print("Building llama.cpp for this CPU, once. On two cores this takes ten minutes.", file=sys.stderr)
+        print("Building llama.cpp, once. On two cores this takes several minutes.", file=sys.stderr)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            flags = f"-DGGML_NATIVE=ON -DLLAVA_BUILD=OFF {os.environ.get('CMAKE_ARGS', '')}"
-            _pip("wheel", "--no-deps", "-w", Path(scratch) / "wheel", source(), CMAKE_ARGS=flags)
-            (Path(scratch) / "wheel").rename(folder)
+            # A copy, since the build writes its libraries into the source.
+            copy = Path(scratch) / "source"
+            shutil.copytree(source(), copy, ignore=shutil.ignore_patterns("*.gguf", "*.so*", ".git"))
+            # The package forces on a library that the bindings never load, and that doubles the build.
+            lists = copy / "CMakeLists.txt"
+            lists.write_text(lists.read_text().replace("LLAMA_BUILD_COMMON ON", "LLAMA_BUILD_COMMON OFF"))
+            built = Path(scratch) / "wheel"
+            _pip("wheel", "--no-deps", "-w", built, copy, CMAKE_ARGS=shlex.join(_cmake_arguments()))
+            built.rename(folder)
     return next(folder.glob("*.whl"))
 
 
+def server(build: Path | None = None) -> Path:
+    """The benchmarks' rival. ggml, llama and common are compiled with the same settings as in the wheel."""
+    build = build or _folder(f"{_target()}-server")
+    build.mkdir(exist_ok=True)
+    # Images and sound are never used, and the server's own code only passes text along.
+    levels = {"mtmd": "-O0", "server-context": "-O1", "llama-server-impl": "-O1"}
+    (build / "levels.cmake").write_text(
+        "".join(
+            f"cmake_language(DEFER CALL target_compile_options {target} PRIVATE {level})\n"
+            for target, level in levels.items()
+        )
+    )
+    settings = [
+        "-DCMAKE_BUILD_TYPE=Release",
+        "-DLLAMA_BUILD_TOOLS=ON",
+        "-DLLAMA_BUILD_SERVER=ON",
+        "-DLLAMA_USE_PREBUILT_UI=OFF",
+        f"-DCMAKE_PROJECT_llama_cpp_INCLUDE={build / 'levels.cmake'}",
+    ]
+    if not shutil.which("cmake"):
+        sys.exit("Missing: cmake (Debian package cmake)")
+    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
+    _run("cmake", "-S", source(), "-B", build, *settings, *_cmake_arguments())
+    _run("cmake", "--build", build, "--target", "llama-server", "--parallel", jobs)
+    return next(path for path in build.rglob("llama-server") if path.is_file())
+
+
 if __name__ == "__main__":
+    makers = {"source": source, "wheel": wheel, "server": server}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["source", "wheel"])
-    print(source() if parser.parse_args().what == "source" else wheel())
+    parser.add_argument("what", choices=makers)
+    print(makers[parser.parse_args().what]())

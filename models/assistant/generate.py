@@ -105,7 +105,9 @@ class Writer:
                 return re.sub(r"<([\w:]+)>", lambda match: self.draw(match[1]), text)
 
     def draw(self, name: str) -> str:
-        kind, _, detail = name.partition(":")
+        if name in self.words:
+            return self.expand(self.random.choice(self.words[name]))
+        kind, detail = name.split(":")
         if kind == "number":
             return str(self.random.randint(1, int(detail)))
         if kind == "any":
@@ -113,9 +115,7 @@ class Writer:
         if kind == "name":
             locales = OTHER_SCRIPTS if self.random.random() < 0.07 else LOCALES
             return getattr(self.fakers[self.random.choice(locales)], detail)()
-        if kind == "fake":
-            return getattr(self.fakers[self.random.choice(LOCALES[:2])], detail)()
-        return self.expand(self.random.choice(self.words[name]))
+        return getattr(self.fakers[self.random.choice(LOCALES[:2])], detail)()
 
     def sometimes(self, chance: float, text: str) -> str:
         return self.expand(text) if self.random.random() < chance else ""

@@ -41,8 +41,15 @@ def export(
         raise DtdrError(
             f"Export needs {error.name}. In a clone of dtdr, run: pip install '.[export]'"
         ) from error
-    given = dict(encoder=encoder, layers=layers, epochs=epochs, recall=recall, largest_mask=largest_mask)  # noqa: C408
-    recipe = pipeline.Recipe(seed=seed, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+    usual = pipeline.Recipe()
+    recipe = pipeline.Recipe(
+        encoder=encoder or usual.encoder,
+        layers=layers or usual.layers,
+        epochs=epochs,
+        seed=seed,
+        recall=recall or usual.recall,
+        largest_mask=largest_mask or usual.largest_mask,
+    )
     manifest = pipeline.export(catalogue, demonstrations, out, recipe)
 
     calibration = manifest.calibration

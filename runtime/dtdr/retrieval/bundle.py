@@ -68,6 +68,8 @@ def read_bundle(folder: Path) -> Bundle:
                 f"{folder} has bundle format {record['format_version']}, and this dtdr reads up to "
                 f"{FORMAT_VERSION}. Upgrade dtdr, or export the bundle again."
             )
+        if record["checksums"][_MANIFEST] != _fields_checksum(record):
+            raise DtdrError(f"The bundle is damaged: {folder / _MANIFEST} fails its checksum.")
         for name in _FILES:
             if not (folder / name).is_file() or _checksum(folder / name) != record["checksums"][name]:
                 raise DtdrError(f"The bundle is damaged: {folder / name} is missing or fails its checksum.")
@@ -99,11 +101,9 @@ def write_bundle(bundle: Bundle) -> None:
     (bundle.folder / _EXAMPLES).write_bytes(json.dumps(examples).encode())
     for name in _ARRAYS:
         np.save(bundle.folder / f"{name}.npy", bundle.arrays[name])
-    record = {
-        "format_version": FORMAT_VERSION,
-        "checksums": {name: _checksum(bundle.folder / name) for name in _FILES},
-        **asdict(bundle.manifest),
-    }
+    record = {"format_version": FORMAT_VERSION, **asdict(bundle.manifest)}
+    checksums = {name: _checksum(bundle.folder / name) for name in _FILES}
+    record["checksums"] = {**checksums, _MANIFEST: _fields_checksum(record)}
     (bundle.folder / _MANIFEST).write_bytes(json.dumps(record, indent=1).encode())
 
 
@@ -131,6 +131,12 @@ def staged(folder: Path) -> Iterator[Path]:
 def _holds_only_a_bundle(folder: Path) -> bool:
     names = {path.name for path in folder.iterdir()} - {".DS_Store"}
     return not names or (_MANIFEST in names and names <= {_MANIFEST, *_FILES})
+
+
+def _fields_checksum(record: dict[str, Any]) -> str:
+    """Of the manifest's content, not its bytes: a checkout may change its line ends."""
+    fields = {name: value for name, value in record.items() if name != "checksums"}
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
 def _checksum(path: Path) -> str:

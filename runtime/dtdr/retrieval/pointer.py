@@ -11,8 +11,7 @@ from dtdr.retrieval.calibration import Curve, read_curve
 from dtdr.retrieval.features import MAX_HISTORY_CALLS, Kind, Span, Text, length_bucket
 from dtdr.retrieval.graph import Arrays, Student, sigmoid, softmax
 from dtdr.tools.references import escape
-from dtdr.tools.schema import types_of, value_problems
-from dtdr.tools.schema import parameter_schema as schema_of
+from dtdr.tools.schema import parameter_schema, types_of, value_problems
 from dtdr.tools.tool import Call, Tool
 
 _EDGE_CANDIDATES = 8
@@ -71,7 +70,8 @@ def point(
             answer["constant"] = answer["constant"][
                 layout.first_constant[row] : layout.first_constant[row + 1]
             ]
-            guesses[slot.parameter] = _guesses(answer, text, slot.constants, schema_of(tool, slot.parameter))
+            schema = parameter_schema(tool, slot.parameter)
+            guesses[slot.parameter] = _guesses(answer, text, slot.constants, schema)
     confidence = {name: read_curve(accuracy, found[0].probability) for name, found in guesses.items()}
     return Pointing(guesses, confidence, needs)
 

@@ -1,18 +1,41 @@
-"""Listening, and ending cleanly."""
+"""Starting, listening, and ending cleanly."""
 
 import signal
 import socket
+from pathlib import Path
 from types import FrameType
 
 import uvicorn
 
+from dtdr.budget.loading import load_model
 from dtdr.errors import DtdrError
+from dtdr.planning.planner import Planner, Settings
+from dtdr.retrieval.retriever import Retriever
 from dtdr.server.access import Access
 from dtdr.server.app import create_app
 from dtdr.server.chat import Chat
 from dtdr.server.worker import Worker
+from dtdr.tools.schema import problems
+from dtdr.tools.tool import Tool
 
 SHUTDOWN_TIMEOUT_S = 10
+
+
+def load_chat(
+    model: str | Path | None = None,
+    bundle: Path | None = None,
+    profile: str | None = None,
+    memory_mb: float | None = None,
+    context_tokens: int | None = None,
+    settings: Settings | None = None,
+) -> Chat:
+    # A tool that no bundle knows loads all that a request's tools will need, so the memory plan counts it.
+    probe = Tool("dtdr_probe", "Start up.")
+    retriever = Retriever.load(bundle, tools=[probe])
+    retriever.warm_up()
+    problems(probe, {})
+    loaded = load_model(model, profile, memory_mb=memory_mb, context_tokens=context_tokens)
+    return Chat(Planner(loaded, settings), retriever)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -42,6 +65,11 @@ class Server(uvicorn.Server):
         self.force_exit = self.should_exit and sig == signal.SIGINT
         self.should_exit = True
         self.worker.closing.set()
+
+    def catch_signals(self) -> None:
+        """uvicorn does so only once it runs, which is after the address has been announced."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self.handle_exit)
 
     def serve_on(self, listener: socket.socket) -> None:
         try:

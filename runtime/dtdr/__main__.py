@@ -1,0 +1,5 @@
+"""`python -m dtdr`."""
+
+from dtdr.cli.main import main
+
+main()

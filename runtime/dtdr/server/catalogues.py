@@ -1,0 +1,79 @@
+"""A request's tools, ready to rank. Clients send the same ones every time, so a few catalogues are kept."""
+
+import hashlib
+import json
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from dtdr.errors import DtdrError, Interrupted
+from dtdr.retrieval.retriever import Retriever
+from dtdr.server.errors import ApiError
+from dtdr.server.request import ToolChoice
+from dtdr.tools.catalogue import refuse_duplicates
+from dtdr.tools.definitions import parse_definition
+from dtdr.tools.repair import BrokenSchema
+from dtdr.tools.tool import Tool
+
+KEPT_CATALOGUES = 4
+_TOOLS_BETWEEN_STOP_CHECKS = 64
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """`warnings` has a line for each tool that is disabled."""
+
+    retriever: Retriever
+    warnings: list[str]
+
+
+class Catalogues:
+    def __init__(self, retriever: Retriever) -> None:
+        self._retriever = retriever
+        self._kept: OrderedDict[bytes, Catalogue] = OrderedDict()
+
+    def get(
+        self, definitions: list[dict[str, Any]], choice: ToolChoice, stop: Callable[[], bool]
+    ) -> Catalogue:
+        key = hashlib.sha256(json.dumps([definitions, choice.names]).encode()).digest()
+        if key not in self._kept:
+            self._kept[key] = self._build(definitions, choice, stop)
+        self._kept.move_to_end(key)
+        if len(self._kept) > KEPT_CATALOGUES:
+            self._kept.popitem(last=False)
+        return self._kept[key]
+
+    def _build(
+        self, definitions: list[dict[str, Any]], choice: ToolChoice, stop: Callable[[], bool]
+    ) -> Catalogue:
+        tools, warnings = _parse(definitions)
+        if choice.names is not None:
+            if absent := set(choice.names) - {tool.name for tool in tools}:
+                cause = f"tool_choice names {min(absent)[:128]!r}, which is not among the usable tools."
+                raise ApiError(400, " ".join([cause, *warnings[:3]]), "tool_choice")
+            tools = [tool for tool in tools if tool.name in choice.names]
+        if len(tools) > _TOOLS_BETWEEN_STOP_CHECKS:
+            # Reading a new catalogue can take a minute. Vectors are kept on disk, so it can go in parts.
+            for start in range(0, len(tools), _TOOLS_BETWEEN_STOP_CHECKS):
+                if stop():
+                    raise Interrupted
+                self._retriever.with_tools(tools[start : start + _TOOLS_BETWEEN_STOP_CHECKS]).warm_up()
+        return Catalogue(self._retriever.with_tools(tools), warnings)
+
+
+def _parse(definitions: list[dict[str, Any]]) -> tuple[list[Tool], list[str]]:
+    tools, warnings = [], []
+    try:
+        for index, definition in enumerate(definitions):
+            if definition.get("type", "function") != "function":
+                warnings.append(f"tools[{index}] is disabled: only tools of type function are supported.")
+                continue
+            try:
+                tools.append(parse_definition(definition, f"tools[{index}]"))
+            except BrokenSchema as fault:
+                warnings.append(str(fault))
+        refuse_duplicates(tool.name for tool in tools)
+    except DtdrError as error:
+        raise ApiError(400, str(error), "tools") from error
+    return tools, warnings

@@ -1,0 +1,219 @@
+"""One chat completion: the calls that are ready, or else text. Runs no tools."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dtdr.llm.sampling import TextStream
+from dtdr.planning import replies
+from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.execution import bind
+from dtdr.planning.planner import Planner, repeats
+from dtdr.planning.prompt import TooLong, call_text
+from dtdr.planning.trace import Step
+from dtdr.retrieval.retriever import Retriever
+from dtdr.server.catalogues import Catalogues
+from dtdr.server.errors import ApiError
+from dtdr.server.request import ChatRequest
+from dtdr.tools.references import escape
+from dtdr.tools.schema import problems, value_problems
+from dtdr.tools.tool import END, Call
+from dtdr.tools.transcripts import parsed
+
+MAX_CALLS_PER_REPLY = 16
+# A client loops for as long as it gets calls.
+MAX_CALLS_PER_REQUEST = 64
+DEFAULT_REPLY_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """Valid, and with results put in for its references."""
+
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass
+class Answer:
+    text: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    finish: str = "stop"
+    completion_tokens: int = 0
+    steps: list[Step] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def prompt_tokens(self) -> int:
+        """Steps share one growing prompt, so the longest stands for all."""
+        return max(step.prompt_tokens for step in self.steps)
+
+    @property
+    def cached_tokens(self) -> int:
+        """How much of the prompt was in the cache when the request came."""
+        return next((step.cached_tokens for step in self.steps if step.prompt_tokens), 0)
+
+
+class Chat:
+    """`retriever` lends its bundle and encoder to each request's tools. Not safe to share between threads."""
+
+    def __init__(self, planner: Planner, retriever: Retriever) -> None:
+        self.model = planner.model.name
+        self._planner = planner
+        self._catalogues = Catalogues(retriever)
+
+    def close(self) -> None:
+        self._planner.model.engine.close()
+
+    def answer(
+        self, request: ChatRequest, send: Callable[[str | ToolCall], None], stop: Callable[[], bool]
+    ) -> Answer:
+        """`send` gets each call and each piece of text as soon as it is certain."""
+        catalogue = self._catalogues.get(request.definitions, request.choice, stop)
+        if request.choice.mode == "required" and not catalogue.retriever.tools:
+            cause = "tool_choice is required, but there is no usable tool."
+            raise ApiError(400, " ".join([cause, *catalogue.warnings[:3]]), "tool_choice")
+        responder = _Responder(self._planner, catalogue.retriever, request, send, stop)
+        responder.answer.warnings += catalogue.warnings
+        responder.respond()
+        return responder.answer
+
+
+class _Responder:
+    def __init__(
+        self,
+        planner: Planner,
+        retriever: Retriever,
+        request: ChatRequest,
+        send: Callable[[str | ToolCall], None],
+        stop: Callable[[], bool],
+    ) -> None:
+        self.answer = Answer()
+        self._planner, self._retriever, self._request = planner, retriever, request
+        self._send, self._stop = send, stop
+        self._turn = request.conversation.current
+        self._must_call = request.choice.mode in ("required", "forced")
+        self._question = ""
+
+    def respond(self) -> None:
+        answer = self.answer
+        wanted = self._request.choice.mode != "none" and len(self._turn.calls) < MAX_CALLS_PER_REQUEST
+        if self._retriever.tools and (wanted or self._must_call):
+            self._plan()
+        answer.steps = answer.steps or [Step([END])]
+        if answer.calls:
+            answer.finish = "tool_calls"
+        elif answer.finish != "length":
+            self._write_text()
+
+    def _plan(self) -> None:
+        """Plan past the calls that wait for a result, since one after them may be ready."""
+        request, answer, past = self._request, self.answer, self._turn
+        turn = Turn(past.request, list(past.calls), past.results)
+        conversation = Conversation([*request.conversation.turns[:-1], turn], request.conversation.system)
+        forced = request.choice.names[0] if request.choice.mode == "forced" and request.choice.names else None
+        for _ in range(MAX_CALLS_PER_REPLY):
+            insist = self._must_call and not answer.calls
+            try:
+                decision = self._planner.step(
+                    conversation,
+                    self._retriever,
+                    tool=forced,
+                    required=insist,
+                    insist=insist,
+                    stop=self._stop,
+                    max_tokens=self._tokens_left,
+                )
+            except TooLong:
+                if answer.calls:
+                    return
+                raise
+            answer.steps.append(decision.step)
+            if decision.cut_off:
+                step = decision.step
+                self._give_up(decision.cut_off, step.generated_tokens + step.forced_tokens, insist)
+            if (call := decision.call) is None:
+                return
+            if decision.missing and not insist:
+                # After some results, a further call with nothing to go on is more likely a wrong guess.
+                self._question = "" if turn.calls else replies.question(call.name, decision.missing)
+                return
+            if all(need <= len(turn.results) for need in call.needs):
+                if not self._release(call, turn, insist) or forced or not request.parallel:
+                    return
+            elif repeats(call, turn):
+                return
+            turn.calls.append(call)
+
+    def _release(self, call: Call, turn: Turn, insist: bool) -> bool:
+        """Send a ready call, unless it is a repeat, invalid or over the token limit."""
+        tool, answer = self._retriever.tools[call.name], self.answer
+        ready = ToolCall(call.name, bind(tool, call, turn.results))
+        plain = Call(call.name, escape(ready.arguments, ()))
+        if not insist and (ready in answer.calls or repeats(plain, turn)):
+            return False
+        tokens = len(self._planner.model.engine.tokenize(call_text(plain)))
+        if faults := problems(tool, ready.arguments):
+            self._give_up(f"the call to {call.name} was invalid: {faults[0]}", 0, insist)
+        elif self._tokens_left is not None and tokens > self._tokens_left:
+            self._give_up(f"the call to {call.name} is over the token limit", tokens, insist)
+        else:
+            answer.completion_tokens += tokens
+            answer.calls.append(ready)
+            self._send(ready)
+            return True
+        return False
+
+    def _give_up(self, cause: str, tokens: int, insist: bool) -> None:
+        """An unfinished call is never returned."""
+        answer, left = self.answer, self._tokens_left
+        answer.warnings.append(f"A call was dropped: {cause}.")
+        if insist or (left is not None and tokens >= left):
+            answer.completion_tokens += tokens if left is None else min(tokens, left)
+            answer.finish = "length"
+        elif not self._turn.calls:
+            self._question = f"I couldn't make the call: {cause}."
+
+    @property
+    def _tokens_left(self) -> int | None:
+        limit = self._request.sampling.max_tokens
+        return None if limit is None else limit - self.answer.completion_tokens
+
+    def _write_text(self) -> None:
+        schema = self._request.reply_schema
+        self._say(self._by_code(self._question) if self._question and schema is None else self._by_model())
+        if schema is None and not self.answer.text and self._turn.calls and self.answer.finish == "stop":
+            self._say(self._by_code(replies.summary(self._turn)))
+        if schema is not None and self.answer.finish == "stop":
+            faults = value_problems(schema, parsed(self.answer.text))
+            self.answer.warnings += [f"The reply breaks its schema: {fault}" for fault in faults[:3]]
+
+    def _say(self, pieces: Iterable[str]) -> None:
+        for piece in pieces:
+            self.answer.text += piece
+            self._send(piece)
+
+    def _by_model(self) -> Iterator[str]:
+        request, step = self._request, self.answer.steps[-1]
+        before = step.generated_tokens
+        # With no tool in play this is ordinary chat, and our instructions would only be in the way.
+        called = any(turn.calls for turn in request.conversation.turns)
+        plain = not called and (not self._retriever.tools or request.choice.mode == "none")
+        limit = self._tokens_left or DEFAULT_REPLY_TOKENS
+        sampling = replace(request.sampling, max_tokens=limit)
+        reply = self._planner.reply(
+            request.conversation, step, sampling, request.reply_schema, self._stop, plain
+        )
+        yield from reply
+        self.answer.finish = reply.finish
+        written = len(self._planner.model.engine.tokenize(self.answer.text))
+        self.answer.completion_tokens += min(max(step.generated_tokens - before, written), limit)
+
+    def _by_code(self, text: str) -> Iterator[str]:
+        """Our own wording obeys `stop` and the token limit like the model's."""
+        engine, stream = self._planner.model.engine, TextStream(self._request.sampling.stop)
+        tokens = engine.tokenize(text)
+        kept = tokens[: self._tokens_left]
+        yield "".join(stream.read(map(engine.piece, kept)))
+        self.answer.completion_tokens += len(kept)
+        self.answer.finish = "stop" if stream.stopped or kept == tokens else "length"
