@@ -10,6 +10,8 @@ import pytest
 from dtdr.llm.models import model_path
 from dtdr.llm.registry import Shape
 
+pytest_plugins = ["shop"]
+
 
 def _make_home(folder: Path, models: Path) -> str:
     (folder / "models").symlink_to(models, target_is_directory=True)
