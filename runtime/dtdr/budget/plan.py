@@ -142,9 +142,10 @@ class Budget:
         for context in self._contexts(header.shape.context):
             for repack in repacking:
                 for cache_type in cache_types:
+                    flash = bool(gpu_layers) or cache_type != "f16"
                     for batch_tokens in sorted({batch, min(batch, EngineOptions.batch_tokens)}, reverse=True):
                         yield EngineOptions(
-                            context, batch_tokens, threads, cache_type, True, repack, gpu_layers
+                            context, batch_tokens, threads, cache_type, flash, repack, gpu_layers
                         )
 
     def _contexts(self, trained_tokens: int) -> list[int]:

@@ -30,7 +30,8 @@ class EngineOptions:
     batch_tokens: int = 64
     threads: int = field(default_factory=usable_cores)
     cache_type: str = "f16"
-    flash_attention: bool = True
+    flash_attention: bool = False
+    """Slower on a CPU, but a quantized cache needs it."""
     repack: bool = False
     """Rearrange the weights for the CPU's fastest kernels. They are then read in, not mapped."""
     gpu_layers: int = 0
