@@ -102,14 +102,14 @@ def test_a_repacked_copy_is_counted_or_turned_off(no_models):
     on_x86, on_arm = (budget(2000, features).choose(choices) for features in (X86, ARM))
     assert on_arm.options.repack
     assert on_arm.total_mb - on_x86.total_mb == pytest.approx(122, abs=1)
-    assert not budget(720, ARM).choose(choices).options.repack
+    assert not budget(700, ARM).choose(choices).options.repack
 
 
 def test_a_given_context_is_kept_or_refused(no_models):
     choices = candidates(find("qwen3-0.6b:q4_0"))
-    assert budget(720).choose(choices).options.context_tokens < 4096
+    assert budget(700).choose(choices).options.context_tokens < 4096
     with pytest.raises(DtdrError, match="context of 4096"):
-        replace(budget(720), context_tokens=4096).choose(choices)
+        replace(budget(700), context_tokens=4096).choose(choices)
 
 
 def test_a_refusal_says_what_would_fit(no_models):

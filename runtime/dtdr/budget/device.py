@@ -1,5 +1,6 @@
 """This device's memory and cores."""
 
+import ctypes
 from pathlib import Path
 
 import psutil
@@ -17,6 +18,9 @@ _CGROUP_FILES = [
 
 
 def rss_mb() -> float:
+    """After returning freed memory to the system. glibc keeps about 10 MB from loading a retriever."""
+    if psutil.LINUX and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
     return psutil.Process().memory_info().rss / MB
 
 

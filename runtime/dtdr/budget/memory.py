@@ -16,10 +16,10 @@ _REPACKED = {
     "RISCV_V": {"q4_0", "q4_k", "q2_k", "q8_0", "iq4_nl"},
 }
 
-# Fitted to the peaks that bench/memory_plan.py measures.
-_VOCABULARY_BYTES_PER_TOKEN = 400
-_GRAMMAR_BYTES_PER_TOKEN = 600
-_WORKING_MB = 30
+# Fitted to the peaks that bench/memory.py measures.
+_VOCABULARY_BYTES_PER_TOKEN = 380
+_GRAMMAR_BYTES_PER_TOKEN = 210
+_WORKING_MB = 12
 
 
 def repacked_kinds(features: set[str]) -> set[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dtdr.errors import DtdrError
-from dtdr.llm.native import llama, take_error
+from dtdr.llm.native import llama, log, take_error
 from dtdr.llm.registry import Shape
 
 _INTEGER_TYPES, _STRING, _ARRAY = (4, 5), 8, 9
@@ -58,6 +58,7 @@ def _ggml() -> CDLL:
     for name, (result, *arguments) in _SIGNATURES.items():
         getattr(library, name).restype = result
         getattr(library, name).argtypes = arguments
+    library.ggml_log_set(log, None)  # A wheel has no symbolic links, so this may be a second copy.
     return library
 
 

@@ -98,7 +98,10 @@ def _download(download: Download, folder: Path) -> list[Path]:
     for name in download.files:
         try:
             url = hub.hf_hub_url(download.source, name)
-            digest = hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT).etag
+            timeout_s = hub.constants.HF_HUB_ETAG_TIMEOUT
+            if not paths:  # With no network, the hub's own functions retry aloud for half a minute.
+                hub.get_session().head(url, timeout=timeout_s)
+            digest = hub.get_hf_file_metadata(url, timeout=timeout_s).etag
             if not paths:
                 report(f"Fetching {download.name} ({download.download_mb} MB, {download.licence})")
             path = Path(hub.hf_hub_download(download.source, name, local_dir=folder))

@@ -25,7 +25,7 @@ _errors: deque[str] = deque(maxlen=16)
 
 
 @llama.llama_log_callback
-def _log(level: int, text: bytes, _: object) -> None:
+def log(level: int, text: bytes, _: object) -> None:
     if level == _LOG_ERROR:
         _errors.append(re.sub(r"^\w+: ", "", text.decode(errors="replace").strip()))
 
@@ -59,7 +59,7 @@ def quantize(source: Path, target: Path, quantization: str) -> None:
 
 
 def _start() -> None:
-    llama.llama_log_set(_log, ctypes.c_void_p())
+    llama.llama_log_set(log, ctypes.c_void_p())
     if missing := unsupported(built_features(), cpu_features()):
         raise DtdrError(
             f"llama.cpp was built for a CPU with {', '.join(missing)}, which this one lacks. "
