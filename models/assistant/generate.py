@@ -5,6 +5,7 @@ from words/, and `{parameter ...}` marks an argument; `{when}` is short for `{wh
 
 A section of phrases/ is named by its calls: `find_email(name) draft_email(to=$1)`. An argument in
 brackets takes the marked text of that name, or the one after `=`, and the last call takes the rest.
+A section `after group: calls` holds phrases that follow a call from that group, whose result is `$0`.
 A phrase with no final `.` or `?` is a command, and may be wrapped in "could you" and the like.
 """
 
@@ -18,17 +19,32 @@ from pathlib import Path
 from faker import Faker
 
 from dtdr.assistant.toolbox import builtin_tools
-from dtdr.tools.references import escape, mentioned
+from dtdr.tools.references import escape
 from dtdr.tools.tool import Call
 
 HERE = Path(__file__).parent
 LOCALES = ["en_US", "en_GB", "en_IE", "en_IN", "es_ES", "pt_BR", "de_DE", "fr_FR", "it_IT", "pl_PL", "tr_TR"]
 OTHER_SCRIPTS = ["ru_RU", "el_GR", "ko_KR", "ja_JP", "zh_CN", "ar_AA", "hi_IN", "vi_VN"]
-NO_CALL_SHARE = 0.15
-PARTS_WEIGHTS = {1: 0.58, 2: 0.34, 3: 0.08}
+NO_CALL_SHARE = 0.14
+PARTS_WEIGHTS = {1: 0.52, 2: 0.39, 3: 0.09}
+FOLLOW_UP_SHARE = 0.4
+TERSE_SHARE = 0.08
 TYPO_RATE = 0.012
 
+_READING = "find_phone find_contact list_events find_event list_reminders read_note search_notes read_file"
+_READING += " answer_from_file calculate current_time"
+# What a follow-up may come after. Any other name stands for that one tool.
+GROUPS = {
+    "reading": f"{_READING} find_email",
+    "anything": f"{_READING} find_file create_note append_note create_event",
+    "events": "create_event move_event cancel_event find_event",
+    "notes": "create_note append_note read_note search_notes",
+    "people": "find_phone find_contact add_contact",
+    "someone": "find_phone find_contact add_contact find_email draft_email",
+}
+
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
+_SKIPPABLE = re.compile(r"\b(?:a|an|the|my|our)\b|'")
 _MARK = re.compile(r"\{(\w+) ([^{}]*)\}")
 
 
@@ -62,7 +78,12 @@ class Writer:
         for name, line in read_sections(HERE / "words"):
             self.words.setdefault(name, []).extend(line.split("; "))
         phrases = read_sections(HERE / "phrases")
-        self.tasks = [phrase for phrase in phrases if phrase[0] != "none"]
+        self.tasks = [phrase for phrase in phrases if phrase[0] != "none" and ":" not in phrase[0]]
+        self.follow_ups: dict[str, list[tuple[str, str]]] = {}
+        for section, phrase in phrases:
+            group, _, plan = section.removeprefix("after ").partition(": ")
+            for tool in GROUPS.get(group, group).split() if plan else []:
+                self.follow_ups.setdefault(tool, []).append((plan, phrase))
         self.idle = [phrase for phrase in phrases if phrase[0] == "none"]
 
     def demonstration(self) -> dict[str, object]:
@@ -70,14 +91,19 @@ class Writer:
             parts = [self.part(*self.random.choice(self.idle))]
         else:
             (count,) = self.random.choices(list(PARTS_WEIGHTS), list(PARTS_WEIGHTS.values()))
-            parts = [self.part(*self.random.choice(self.tasks)) for _ in range(count)]
+            parts = []
+            for _ in range(count):
+                following = self.follow_ups.get(parts[-1].calls[-1].name) if parts else None
+                pool = following if following and self.random.random() < FOLLOW_UP_SHARE else self.tasks
+                parts.append(self.part(*self.random.choice(pool)))
         calls: list[Call] = []
         for part in parts:
-            calls += [shifted(call, len(calls)) for call in part.calls]
+            first = len(calls)
+            calls += [shifted(call, first, first + place) for place, call in enumerate(part.calls)]
         return {"query": self.request(parts), "calls": [asdict(call) for call in calls]}
 
     def request(self, parts: list[Part]) -> str:
-        text = self.sometimes(0.14, "<opener> ") + self.sometimes(0.06, "<aside> ")
+        text = self.sometimes(0.14, "<opener> ") + self.sometimes(0.1, "<aside> ")
         for place, part in enumerate(parts):
             polite = self.sometimes(0.1 if place else 0.3, "<polite> ") if part.is_command else ""
             if place:
@@ -87,14 +113,18 @@ class Writer:
             text += polite + part.text
         if self.random.random() < 0.12:
             text = text.rstrip(".?") + self.expand("<closer>")
+        elif self.random.random() < 0.07:
+            text += self.expand(" <afterword>" if text.endswith((".", "?")) else ". <afterword>")
         elif self.random.random() < 0.5:
-            text = text.rstrip(".?") if text.endswith((".", "?")) else text + "."
+            text = text.rstrip(".?") if text.endswith((".", "?")) else text + self.expand("(.|.|.|?)")
         return re.sub(r" +([,.?])(?!\w)", r"\1", " ".join(text.replace("~", " ").split()))
 
     def part(self, plan: str, phrase: str) -> Part:
         marked = self.expand(re.sub(r"\{(\w+)\}", r"{\1 <\1>}", phrase))
         values = {name: " ".join(value.split()) for name, value in _MARK.findall(marked)}
         pieces = re.split(r"(\{[^{}]*\})", marked)
+        if self.random.random() < TERSE_SHARE:
+            pieces = [piece if "{" in piece else _SKIPPABLE.sub("", piece) for piece in pieces]
         text = "".join(_MARK.sub(r"\2", piece) if "{" in piece else self.misspell(piece) for piece in pieces)
         return Part(text.strip(), make_calls(plan, values), not phrase.endswith((".", "?")))
 
@@ -142,14 +172,15 @@ def make_calls(plan: str, values: dict[str, str]) -> list[Call]:
         copied = {name: values.get(source or name) for name, source in pairs if name not in results}
         if number == len(steps):
             copied |= {name: value for name, value in values.items() if name not in claimed}
-        needs = mentioned(results)
+        needs = [int(source[1:]) for source in results.values()]
         calls.append(Call(tool, results | {name: value for name, value in copied.items() if value}, needs))
     return calls
 
 
-def shifted(call: Call, earlier_calls: int) -> Call:
-    needs = [number + earlier_calls for number in call.needs]
-    references = {f"${old}": f"${new}" for old, new in zip(call.needs, needs, strict=True)}
+def shifted(call: Call, earlier_parts_calls: int, previous: int) -> Call:
+    """Every call waits for the one before it, since "it" and "her" depend on the order."""
+    references = {f"${old}": f"${old + earlier_parts_calls}" for old in call.needs}
+    needs = sorted({previous, *(old + earlier_parts_calls for old in call.needs)} - {0})
     arguments = {name: references.get(value) or escape(value, needs) for name, value in call.arguments.items()}
     return Call(call.name, arguments, needs)
 

@@ -1,12 +1,14 @@
 """Reading other machines' /proc and /sys, laid out in a folder."""
 
 import os
+import subprocess
 import sys
 
 import pytest
 
 from dtdr.budget.device import available_mb, usable_cores
 from dtdr.files import MB
+from dtdr.llm import native
 from dtdr.llm.instructions import cpu_features, unsupported, unused
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's files")
@@ -80,3 +82,14 @@ def test_a_build_is_compared_with_the_cpu(machine):
     assert (unsupported(portable_build, pi_4), unused(portable_build, pi_4)) == ([], [])
     assert unused(portable_build, pi_5) == ["DOTPROD"]
     assert unsupported(apple_build, None) == []
+
+
+def test_a_build_for_a_newer_cpu_is_refused_with_the_cure():
+    if not (missing := unsupported(native.built_features(), set())):
+        pytest.skip("every CPU runs this build")
+    program = (
+        "import dtdr.llm.instructions as i; i.cpu_features = set; from dtdr.cli.main import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", program, "doctor"], capture_output=True, text=True)
+    assert done.stderr.startswith(f"dtdr: llama.cpp was built for a CPU with {', '.join(missing)}, which")
+    assert "pip install" in done.stderr

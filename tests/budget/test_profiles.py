@@ -31,6 +31,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
         ("memory = 900", "unknown setting 'memory'"),
         ("threads = 2\nTHREADS = 4", "twice"),
         ('largest_model = "gpt"', "not one of qwen3-4b"),
+        ("", "holds no settings"),
         ("version = 2", "reads version 1"),
     ],
 )

@@ -52,11 +52,13 @@ def load_profile(name_or_path: str | Path | None = None) -> Profile:
         written = tomllib.loads(read_text(path, max_mb=1))
     except (ValueError, RecursionError) as error:
         raise DtdrError(f"{path} is not valid TOML: {error}.") from error
+    if not written:  # As a failed copy leaves it. Running on would silently lift its limits.
+        raise DtdrError(f"{path} holds no settings. For the defaults, use --profile auto.")
     settings = {key.lower().replace("-", "_"): value for key, value in written.items()}
     if len(settings) < len(written):
         raise DtdrError(f"{path} gives a setting twice, in two spellings.")
-    if (version := settings.pop("version", VERSION)) != VERSION:
-        raise DtdrError(f"{path} has version {version!r}, and this dtdr reads version {VERSION}.")
+    if (version := str(settings.pop("version", VERSION))) != str(VERSION):
+        raise DtdrError(f"{path} has version {version}, and this dtdr reads version {VERSION}.")
     return Profile(path.stem, **{key: _checked(key, value, path) for key, value in settings.items()})
 
 

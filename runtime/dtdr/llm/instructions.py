@@ -11,7 +11,7 @@ REBUILD = (
 )
 
 # llama.cpp's name for each, and the Linux kernel's.
-_FLAGS = {
+FLAGS = {
     "AVX": "avx",
     "AVX2": "avx2",
     "FMA": "fma",
@@ -36,12 +36,12 @@ _MATTER = {"AVX", "AVX2", "FMA", "F16C", "AVX512", "DOTPROD", "MATMUL_INT8"}
 def cpu_features(root: Path = ROOT) -> set[str] | None:
     """In llama.cpp's names. None where the system doesn't list them."""
     line = re.search(r"^(?:flags|Features)\s*:(.*)", read_system_file(root / "proc/cpuinfo"), re.MULTILINE)
-    return {name for name, flag in _FLAGS.items() if flag in line[1].split()} if line else None
+    return {name for name, flag in FLAGS.items() if flag in line[1].split()} if line else None
 
 
 def unsupported(built: set[str], cpu: set[str] | None) -> list[str]:
     """What would end the process with an illegal instruction."""
-    return [] if cpu is None else sorted(built & _FLAGS.keys() - cpu)
+    return [] if cpu is None else sorted(built & FLAGS.keys() - cpu)
 
 
 def unused(built: set[str], cpu: set[str] | None) -> list[str]:

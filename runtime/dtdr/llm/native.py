@@ -9,7 +9,7 @@ from pathlib import Path
 from dtdr.errors import DtdrError
 from dtdr.files import MB
 from dtdr.llm.cores import usable_cores
-from dtdr.llm.instructions import cpu_features, rebuild_command, unsupported
+from dtdr.llm.instructions import FLAGS, cpu_features, rebuild_command, unsupported
 
 # By default GNU OpenMP's threads spin for milliseconds while they wait for each other. If another program
 # has one of their cores, every token then takes a hundred times as long. It reads this as it loads.
@@ -60,7 +60,9 @@ def quantize(source: Path, target: Path, quantization: str) -> None:
 
 def _start() -> None:
     llama.llama_log_set(log, ctypes.c_void_p())
-    if missing := unsupported(built_features(), cpu_features()):
+    # These only return constants. built_features() starts the backend, which the wrong CPU wouldn't survive.
+    built = {name for name in FLAGS if getattr(llama._lib, f"ggml_cpu_has_{name.lower()}", bool)()}
+    if missing := unsupported(built, cpu_features()):
         raise DtdrError(
             f"llama.cpp was built for a CPU with {', '.join(missing)}, which this one lacks. "
             f"Build it here:\n{rebuild_command()}"
