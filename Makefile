@@ -5,10 +5,10 @@ TORCH := torch==2.13.0
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test test-tools lint arm
+.PHONY: assistant-bundle demo test test-tools lint arm
 
 demo: $(VENV)/.runtime
-	$(BIN)/python -m dtdr.assistant.demo .demo
+	$(BIN)/dtdr demo --folder .demo
 
 test: test-tools lint
 	$(BIN)/python -m pytest
@@ -21,6 +21,12 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+assistant-bundle: $(VENV)/.dev
+	mkdir -p build
+	$(BIN)/python models/assistant/generate.py build/assistant.jsonl
+	$(BIN)/dtdr export --tools models/assistant/tools.json --demos build/assistant.jsonl \
+		--out models/assistant/bundle --layers 4
 
 # Checks correctness on aarch64 under emulation. See docs/devices.md.
 arm: $(VENV)/.runtime

@@ -15,9 +15,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rivals import PlainPrompt, Trace, call_json, llama_server, replay_ms
-from shapes import shape_model
-
 from dtdr import Agent, Call
 from dtdr.evaluation.estimates import Tally
 from dtdr.evaluation.planning import score_plan
@@ -25,6 +22,8 @@ from dtdr.evaluation.timing import new_figure, save_figure
 from dtdr.llm.engine import Engine
 from dtdr.progress import track
 from dtdr.tools.demonstrations import Demonstration, read_demonstrations
+from rivals import PlainPrompt, Trace, call_json, llama_server, replay_ms
+from shapes import shape_model
 
 OURS, WARM, COLD = "dtdr", "all tools, cached", "all tools, cold"
 PAPER, BY_MODEL, SERVER = "shortlist rebuilt at the top", "dtdr --select model", "llama-server"

@@ -151,7 +151,8 @@ def llama_server(
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = (
-        f"--host 127.0.0.1 --port {port} -t {engine.options.threads} -c {engine.context_tokens} -np 1 --jinja"
+        f"--host 127.0.0.1 --port {port} -t {engine.options.threads} -c {engine.context_tokens} -np 1 --jinja "
+        f"-fa {'on' if engine.options.flash_attention else 'off'}"
     )
     command = [
         program,

@@ -181,7 +181,9 @@ def shifted(call: Call, earlier_parts_calls: int, previous: int) -> Call:
     """Every call waits for the one before it, since "it" and "her" depend on the order."""
     references = {f"${old}": f"${old + earlier_parts_calls}" for old in call.needs}
     needs = sorted({previous, *(old + earlier_parts_calls for old in call.needs)} - {0})
-    arguments = {name: references.get(value) or escape(value, needs) for name, value in call.arguments.items()}
+    arguments = {
+        name: references.get(value) or escape(value, needs) for name, value in call.arguments.items()
+    }
     return Call(call.name, arguments, needs)
 
 

@@ -10,6 +10,10 @@ def home() -> Path:
     return Path(os.environ.get("DTDR_HOME") or platformdirs.user_data_dir("dtdr")).expanduser()
 
 
+def assistant_bundle() -> Path:
+    return shipped("models") / "assistant" / "bundle"
+
+
 def shipped(folder: str) -> Path:
     """`models` or `device_profiles`: inside the package in a wheel, at the top of a checkout."""
     package = Path(__file__).parent

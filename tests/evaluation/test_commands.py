@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from shop import DEMOS, TOOLS
 
 from dtdr.retrieval.retriever import METHODS
+from shop import DEMOS, TOOLS
 
 
 def test_retrieve(command, shop_bundle):
@@ -25,11 +25,15 @@ def test_eval_gives_every_method_with_intervals(command, shop_bundle):
 def test_eval_with_a_model(command, shop_bundle, small_model):
     arguments = ["--bundle", shop_bundle, "--demos", DEMOS, "--limit", 3, "--model", small_model, "--json"]
     metrics = json.loads(command("eval", *arguments)[1])["with_model"]["best, hard"]["metrics"]
-    assert min(metrics[name]["value"] for name in ("selection_accuracy", "grounded_arguments", "success")) > 0.6
+    assert (
+        min(metrics[name]["value"] for name in ("selection_accuracy", "grounded_arguments", "success")) > 0.6
+    )
 
 
 def test_bench_reads_requests_as_windows_saves_them(command, shop_bundle, small_model, tmp_path):
-    (requests := tmp_path / "requests.txt").write_bytes(b"\xef\xbb\xbfTrack K-1200\r\n\r\nRefund order B-3310\r\n")
+    (requests := tmp_path / "requests.txt").write_bytes(
+        b"\xef\xbb\xbfTrack K-1200\r\n\r\nRefund order B-3310\r\n"
+    )
     arguments = ["--bundle", shop_bundle, "--model", small_model, "--plot", tmp_path / "steps.png", "--json"]
     summary = json.loads(command("bench", "--requests", requests, *arguments)[1])
     assert (summary["requests"], summary["steps"]) == (2, 4)

@@ -3,7 +3,6 @@ import shutil
 
 import numpy as np
 import pytest
-from shop import DEMOS, TOOLS
 
 from dtdr import DtdrError, Retriever
 from dtdr.retrieval.bundle import read_bundle
@@ -11,6 +10,7 @@ from dtdr.tools.catalogue import load_tools
 from dtdr.tools.demonstrations import read_demonstrations
 from dtdr_export import calibrate, pipeline
 from dtdr_export.calibrate import Scored
+from shop import DEMOS, TOOLS
 
 GOOD = DEMOS.read_text().splitlines()
 
@@ -42,7 +42,9 @@ def test_drift_fails_the_export_and_leaves_the_old_bundle(shop_bundle, tmp_path,
     (tmp_path / "bare.json").write_text(json.dumps(bare))
     tools = load_tools(TOOLS)
     with pytest.raises(DtdrError, match="drifted"):
-        pipeline.export(tools, read_demonstrations(tmp_path / "bare.json", tools), out, pipeline.Recipe(epochs=1))
+        pipeline.export(
+            tools, read_demonstrations(tmp_path / "bare.json", tools), out, pipeline.Recipe(epochs=1)
+        )
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bare.json", "bundle"]
     assert Retriever.load(out).method

@@ -4,13 +4,13 @@ import json
 from dataclasses import replace
 
 import pytest
-from shop import TOOLS
 
 from dtdr import END, Agent, Call
 from dtdr.planning.consultation import View
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.settings import MASKS, Settings
 from dtdr.tools.schema import problems
+from shop import TOOLS
 
 
 @pytest.fixture(scope="module")
@@ -88,4 +88,9 @@ def test_an_impossible_deadline_sheds_the_model_and_marks_each_step(agent):
 def test_work_is_shed_in_the_stated_order():
     view = View([("a", 0.5), ("b", 0.3), ("c", 0.2)], detail=1, examples=5)
     plain = replace(view, examples=0, detail=0)
-    assert list(view.shedding()) == [view, replace(view, examples=0), plain, replace(plain, ranking=view.ranking[:2])]
+    assert list(view.shedding()) == [
+        view,
+        replace(view, examples=0),
+        plain,
+        replace(plain, ranking=view.ranking[:2]),
+    ]

@@ -60,7 +60,10 @@ def test_a_plan_runs_nothing(scripted):
 
 def test_an_exception_becomes_a_result(scripted):
     outcome = scripted(find("nobody"), find("Ana"))
-    assert [(r.value, r.failed) for r in outcome.results] == [("No such person", True), (["Ana@example.org"], False)]
+    assert [(r.value, r.failed) for r in outcome.results] == [
+        ("No such person", True),
+        (["Ana@example.org"], False),
+    ]
 
 
 def test_an_invalid_call_is_not_run(scripted):

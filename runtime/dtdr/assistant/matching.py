@@ -76,7 +76,9 @@ def best_matches(
         near = [item for item, text in zip(items, texts, strict=True) if wanted and pattern.search(text)]
         if len(near) > 200:
             near = [item for item, text in zip(items, texts, strict=True) if all(w in text for w in wanted)]
-        scored = [(score, item) for item in near if (score := _score(phrase, wanted, title(item), about(item)))]
+        scored = [
+            (score, item) for item in near if (score := _score(phrase, wanted, title(item), about(item)))
+        ]
         if scored or attempt:
             break
         wanted = _respell(wanted, {word for item in items for word in words(title(item))})

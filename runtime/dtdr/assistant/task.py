@@ -36,7 +36,7 @@ class Line:
     text: str
     proposal: str = ""
     result: str = ""
-    passage: tuple[str, str] | None = None  # a question, and the text that the model may answer it from
+    lasting: bool = False  # an added tool's work, which stays even if staged changes are dropped
 
 
 @dataclass
@@ -66,9 +66,6 @@ class Task:
                 return entry[1]
         self.question = Question(question, open=open)
         raise self.question
-
-    def confirm(self, question: str) -> bool:
-        return wording.is_yes(self.ask(question))
 
     def choose(self, question: str, options: list[Item], label: Callable[[Item], str]) -> Item:
         while len(options) > 1:

@@ -68,7 +68,9 @@ def ask(task: Task, question: str) -> TimePhrase:
 
 def with_clock(day: TimePhrase, clock: TimePhrase) -> TimePhrase:
     start = datetime.combine(day.start, clock.start.timetz())
-    return replace(clock, start=start, until=clock.until and start + (clock.until - clock.start), has_day=True)
+    return replace(
+        clock, start=start, until=clock.until and start + (clock.until - clock.start), has_day=True
+    )
 
 
 def _complete(one: TimePhrase, other: TimePhrase) -> bool:
@@ -82,7 +84,9 @@ def without_times(task: Task, text: str) -> str:
     for phrase in find_times(task.request, task.now):
         if phrase.begin in task.used_times:
             said = re.escape(task.request[phrase.begin : phrase.end])
-            edge = rf"^(?:on |at )?{said}\b,? ?(?:to )?|,? (?:(?:on|at|for|by|from|due|before|every) )?{said}$"
+            edge = (
+                rf"^(?:on |at )?{said}\b,? ?(?:to )?|,? (?:(?:on|at|for|by|from|due|before|every) )?{said}$"
+            )
             text = re.sub(edge, "", text, flags=re.IGNORECASE)
     return re.sub(r" (?:on|at|for|by|from|next|this|every)$", "", _REPEAT.sub("", text).strip(" ,"))
 
@@ -95,7 +99,13 @@ def repetition(clause: str) -> tuple[str, str]:
     unit = (match["unit"] or match["adverb"]).lower()
     days = ",".join(day[:2].upper() for day in re.findall(_WEEKDAYS, unit))
     days = "MO,TU,WE,TH,FR" if unit == "weekday" else days
-    rule = f"WEEKLY;BYDAY={days}" if days else f"{unit.upper()}LY" if unit in ("week", "month", "year") else "DAILY"
+    rule = (
+        f"WEEKLY;BYDAY={days}"
+        if days
+        else f"{unit.upper()}LY"
+        if unit in ("week", "month", "year")
+        else "DAILY"
+    )
     return f"FREQ={rule}{';INTERVAL=2' if match['other'] else ''}", match[0]
 
 
@@ -107,7 +117,9 @@ def window(phrase: TimePhrase) -> tuple[datetime, datetime]:
     if phrase.part_of_day:
         first, _, last = date_words.PARTS[phrase.part_of_day]
         return midnight + timedelta(hours=first), midnight + timedelta(hours=last)
-    return (phrase.start, phrase.start + timedelta(hours=1)) if phrase.has_clock else (midnight, midnight + _DAY)
+    return (
+        (phrase.start, phrase.start + timedelta(hours=1)) if phrase.has_clock else (midnight, midnight + _DAY)
+    )
 
 
 def show(moment: datetime, has_clock: bool = True) -> str:

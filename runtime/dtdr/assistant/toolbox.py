@@ -35,7 +35,13 @@ _WRITING: dict[Skill, str] = {
 def builtin_tools(current: Callable[[], Task]) -> list[Tool]:
     """`current` gives the task of the request that is running."""
     return [
-        Tool(skill.__name__, skill.__doc__ or "", _schema(skill), partial(_run, skill, current), skill in _WRITING)
+        Tool(
+            skill.__name__,
+            skill.__doc__ or "",
+            _schema(skill),
+            partial(_run, skill, current),
+            skill in _WRITING,
+        )
         for skill in [*_READING, *_WRITING]
     ]
 
@@ -53,7 +59,9 @@ def _schema(skill: Skill) -> dict[str, Any]:
 
 def _run(skill: Skill, current: Callable[[], Task], /, **arguments: str) -> str:
     task = current()
-    if skill in _WRITING and (wording.held_back(task.request) or wording.forbids(task.request, _WRITING[skill])):
+    if skill in _WRITING and (
+        wording.held_back(task.request) or wording.forbids(task.request, _WRITING[skill])
+    ):
         return "not done, as the user didn't ask for it"
     try:
         return skill(task, **arguments)

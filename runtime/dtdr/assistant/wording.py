@@ -83,7 +83,17 @@ def is_pronoun(span: str) -> bool:
 
 
 def is_yes(answer: str) -> bool:
-    return bool(re.match(r"\s*(?:y|yes|yeah|yep|sure|ok|okay|go ahead|do it|please do(?! not))\b", answer, re.I))
+    return bool(
+        re.match(r"\s*(?:y|yes|yeah|yep|sure|ok|okay|go ahead|do it|please do(?! not))\b", answer, re.I)
+    )
+
+
+def answers(text: str, *, open: bool) -> bool:
+    """Whether `text` answers a question, and is neither a new request nor a way out."""
+    if re.fullmatch(r"(?:no|nope|never ?mind|forget it|cancel|stop)\W*", text.strip(), re.IGNORECASE):
+        return False
+    is_request = re.match(rf"{_OPENER}{_SOFTENER}(?:{_COMMAND}|what|when)", text.strip(), re.IGNORECASE)
+    return open or is_yes(text) or not (is_request and len(text.split()) > 2)
 
 
 def held_back(request: str) -> str:
@@ -127,7 +137,9 @@ def bullets(lines: list[str], limit: int = 40) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit].rstrip()} [... {len(text) - limit} more characters]"
+    return (
+        text if len(text) <= limit else f"{text[:limit].rstrip()} [... {len(text) - limit} more characters]"
+    )
 
 
 def headline(text: str, max_words: int = 6) -> str:

@@ -5,7 +5,19 @@ import sys
 
 import typer
 
+from dtdr.cli.bench import bench
+from dtdr.cli.chat import chat
+from dtdr.cli.demo import demo
+from dtdr.cli.doctor import doctor
+from dtdr.cli.evaluate import evaluate
 from dtdr.cli.export import export
+from dtdr.cli.learned import learned
+from dtdr.cli.pack import pack
+from dtdr.cli.pull import pull
+from dtdr.cli.retrieve import retrieve
+from dtdr.cli.run import run
+from dtdr.cli.serve import serve
+from dtdr.cli.undo import undo
 from dtdr.errors import DtdrError
 
 app = typer.Typer(
@@ -14,13 +26,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-from importlib import import_module
-
-for name in "run chat undo learned serve export retrieve evaluate bench pull doctor pack".split():
-    try:
-        app.command("eval" if name == "evaluate" else name)(getattr(import_module(f"dtdr.cli.{name}"), name))
-    except ModuleNotFoundError:
-        pass
+for command in (run, chat, demo, undo, learned, serve, export, retrieve, evaluate, bench, pull, doctor, pack):
+    app.command("eval" if command is evaluate else None)(command)
 
 
 def main() -> None:

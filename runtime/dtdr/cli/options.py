@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from dtdr.paths import shipped
+from dtdr.paths import assistant_bundle
 
 Model = Annotated[str | None, Option(envvar="DTDR_MODEL", help="A model's name, or the path of a GGUF file.")]
 Bundle = Annotated[Path | None, Option(envvar="DTDR_BUNDLE", help="A folder made by `dtdr export`.")]
@@ -16,6 +16,7 @@ Tools = Annotated[
         help="Tool definitions (JSON), a Python file of functions, or an mcpServers file. Repeatable.",
     ),
 ]
+Assistant = Annotated[bool, Option("--assistant", help="Keep the built-in tools beside --tools.")]
 Profile = Annotated[
     str | None,
     Option(envvar="DTDR_PROFILE", help="A device profile's name or TOML file.", show_default="auto"),
@@ -38,4 +39,4 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
 def bundle_or_assistant(bundle: Path | None, tools: list[Path] | None) -> Path | None:
-    return bundle if bundle or tools else shipped("models") / "assistant" / "bundle"
+    return bundle if bundle or tools else assistant_bundle()

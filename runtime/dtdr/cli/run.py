@@ -1,17 +1,14 @@
 """`dtdr run`."""
 
 import json
-import sys
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from dtdr.cli import options
 from dtdr.cli.display import printable, show_outcome
-
-if TYPE_CHECKING:
-    from dtdr.tools.tool import Tool
+from dtdr.cli.front import open_front
 
 
 def run(
@@ -19,6 +16,7 @@ def run(
     model: options.Model = None,
     bundle: options.Bundle = None,
     tools: options.Tools = None,
+    assistant: options.Assistant = False,
     profile: options.Profile = None,
     memory_mb: options.MemoryMb = None,
     step_ms: options.StepMs = None,
@@ -33,7 +31,6 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Serve one request: with the built-in assistant, unless --tools or --bundle is given."""
-    from dtdr.planning.agent import Agent
     from dtdr.retrieval.retriever import check_request
 
     check_request(request)
@@ -49,16 +46,10 @@ def run(
         alpha=alpha,
         max_steps=max_steps,
     )
-    agent = Agent(tools or None, bundle, approve=None if yes else _approve, **settings)
-    with closing(agent):
-        outcome = agent.plan(request) if dry_run else agent.run(request)
+    with closing(open_front(tools, bundle, assistant, yes, **settings)) as front:
+        outcome = front.plan(request) if dry_run else front.run(request)
     if as_json:
         print(json.dumps(outcome.as_dict(), default=str))
     else:
         show_outcome(outcome)
         print(f"\n{printable(outcome.reply)}")
-
-
-def _approve(tool: "Tool", arguments: dict[str, Any]) -> bool:
-    print(printable(f"{tool.name} {arguments}"), file=sys.stderr)
-    return sys.stdin.isatty() and input("Run? [y/N] ").strip().lower() in ("y", "yes")

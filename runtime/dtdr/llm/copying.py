@@ -54,7 +54,9 @@ class Copier:
             return [0.0] * len(pieces)
         midword = bool(content) and not any(start + len(content) in self._edges for start in starts)
         whole = b" " in content and any(_CLAUSE_END.match(self._text, at + len(content)) for at in starts)
-        leaving = self._pull * (START_COST if not content else MIDWORD_COST if midword or whole else WORD_COST)
+        leaving = self._pull * (
+            START_COST if not content else MIDWORD_COST if midword or whole else WORD_COST
+        )
         exact = content in self._text
         costs = []
         for piece in pieces:

@@ -121,9 +121,7 @@ class ValueWriter:
         # With no result to pass on and no price to copy, a dollar sign could only be a false reference.
         if "$" in "".join(sources):
             grammar = self._with_references(schema)
-            value, _ = self._completion.value(
-                grammar, lead, (",", ")"), MAX_VALUE_TOKENS, sources, "", pull
-            )
+            value, _ = self._completion.value(grammar, lead, (",", ")"), MAX_VALUE_TOKENS, sources, "", pull)
             if not mentioned(value) or not self.problems(name, value):
                 return value
             self._completion.rewind(mark)

@@ -19,7 +19,9 @@ Which = Annotated[str, "The words that name the event"]
 
 _DAY = timedelta(days=1)
 _HOUR = timedelta(hours=1)
-_NEEDS_CLOCK = re.compile(r"(?i)\b(?:meet\w*|call|lunch|dinner|coffee|app(?:ointmen)?t|interview|sync|chat)\b")
+_NEEDS_CLOCK = re.compile(
+    r"(?i)\b(?:meet\w*|call|lunch|dinner|coffee|app(?:ointmen)?t|interview|sync|chat)\b"
+)
 _WHOLE_SERIES = re.compile(r"(?i)\b(?:all|every|series|recurring|for good|permanently|from now on)\b")
 
 
@@ -68,10 +70,14 @@ def create_event(
     phrase = phrase or timing.ask(task, f'When is "{title}"?')
     all_day = re.search(r"(?i)\b(?:all|whole|full)[ -]day\b", task.request)
     if not phrase.has_clock and not all_day and not phrase.until and _NEEDS_CLOCK.search(title):
-        answer = task.ask(f'What time on {timing.show(phrase.start, False)} is "{title}"? You can say "all day".')
+        answer = task.ask(
+            f'What time on {timing.show(phrase.start, False)} is "{title}"? You can say "all day".'
+        )
         clock = timing.read(answer, task.now)
         phrase = phrase if not clock else clock if clock.has_day else timing.with_clock(phrase, clock)
-    length = find_duration(re.sub(r"(?i)\bin (?:\w+ ){1,4}?(?:minutes?|hours?|days?|weeks?|months?)", "", clause))
+    length = find_duration(
+        re.sub(r"(?i)\bin (?:\w+ ){1,4}?(?:minutes?|hours?|days?|weeks?|months?)", "", clause)
+    )
     end = phrase.until or phrase.start + (length or (_HOUR if phrase.has_clock else _DAY))
     rule, repeating = timing.repetition(clause)
     location = timing.without_times(task, wording.tidy(location, task.request, "at|in"))
@@ -91,7 +97,9 @@ def create_event(
     return task.changed("Add to your calendar:", "Added to your calendar:", details)
 
 
-def move_event(task: Task, event: Which, to: Annotated[str, "The new day or time, in the user's words"] = "") -> str:
+def move_event(
+    task: Task, event: Which, to: Annotated[str, "The new day or time, in the user's words"] = ""
+) -> str:
     """Move an existing event to another day or time."""
     before, target = _split_move(task, event, to)
     chosen = _one(task, event, before, "move")
@@ -141,7 +149,9 @@ def _shown(event: Event) -> str:
         last = event.end - _DAY
         when += f" to {timing.show(last, False)}" if last > event.start else ", all day"
     elif event.end > event.start:
-        when += f" to {event.end:%H:%M}" if event.end - event.start < _DAY else f" to {timing.show(event.end)}"
+        when += (
+            f" to {event.end:%H:%M}" if event.end - event.start < _DAY else f" to {timing.show(event.end)}"
+        )
     place = f", at {event.location}" if event.location else ""
     guests = f", with {wording.joined(event.people[:10])}" if event.people else ""
     return f"{event.title}, {when}{place}{guests}"
@@ -166,11 +176,16 @@ def _guests(task: Task, title: str, invitees: str) -> tuple[list[tuple[str, str]
     guests, unknown = [], []
     for name in people.split_names(task, named) if words(named) else []:
         found = people.candidates(task, name)
-        if "@" in name or any(person.emails and set(words(name)) & set(words(person.name)) for person in found):
+        if "@" in name or any(
+            person.emails and set(words(name)) & set(words(person.name)) for person in found
+        ):
             guests += people.mailboxes(task, name)
         elif name[0].isupper():
             unknown.append(name)
-    return guests, f" I have no address for {wording.joined(unknown)}, so they aren't invited." if unknown else ""
+    return (
+        guests,
+        f" I have no address for {wording.joined(unknown)}, so they aren't invited." if unknown else "",
+    )
 
 
 def _split_move(task: Task, event: str, to: str) -> tuple[str, str]:
@@ -180,7 +195,9 @@ def _split_move(task: Task, event: str, to: str) -> tuple[str, str]:
     place = wording.locate(to, request[begin:end])
     if to and not place:
         return task.clause(event), to
-    links = [begin + link.end() for link in re.finditer(r"(?i)\b(?:to|until|till|for|by) ", request[begin:end])]
+    links = [
+        begin + link.end() for link in re.finditer(r"(?i)\b(?:to|until|till|for|by) ", request[begin:end])
+    ]
     cut = begin + place[0] if place else end
     near = [link for link in links if not place or cut - 12 <= link <= begin + place[1]]
     usable = [link for link in near if timing.read(request[link:end], task.now)]
@@ -196,9 +213,10 @@ def _new_start(event: Event, phrase: TimePhrase) -> datetime:
     day = phrase.start.date() if phrase.has_day else event.start.date()
     if phrase.until and phrase.until - phrase.start == 7 * _DAY:
         day += event.start.weekday() * _DAY
-    in_part = phrase.part_of_day and timing.window(phrase)[0].hour <= event.start.hour <= (
-        timing.window(phrase)[1] - _HOUR
-    ).hour
+    in_part = (
+        phrase.part_of_day
+        and timing.window(phrase)[0].hour <= event.start.hour <= (timing.window(phrase)[1] - _HOUR).hour
+    )
     keeps_clock = not phrase.has_clock or (in_part and not event.all_day)
     start = datetime.combine(day, (event.start if keeps_clock else phrase.start).timetz())
     if phrase.guessed_half and not event.all_day and 6 <= start.hour % 12 <= 11:
@@ -210,7 +228,9 @@ def _new_start(event: Event, phrase: TimePhrase) -> datetime:
 def _matching(task: Task, span: str, context: str) -> list[Event]:
     """The events that `span` names. A day or a time beside it, in `context`, narrows them."""
     begin, end = wording.clause_around(span, context)
-    context = re.sub(r"(?i)\b(?:my|the|from) (\d\d?)(?= \D)(?! ?[ap]m|.{0,2}clock| of)", r"at \1,", context[begin:end])
+    context = re.sub(
+        r"(?i)\b(?:my|the|from) (\d\d?)(?= \D)(?! ?[ap]m|.{0,2}clock| of)", r"at \1,", context[begin:end]
+    )
     name = span
     for phrase in reversed(find_times(span, task.now)):
         name = name[: phrase.begin] + name[phrase.end :]
@@ -219,9 +239,15 @@ def _matching(task: Task, span: str, context: str) -> list[Event]:
     unnamed = all(word in GENERIC or word.isdecimal() for word in said) or wording.is_pronoun(name)
     focus: Event | None = task.focus.get("event")
     if unnamed and focus and not when and "next" not in said:
-        return [each for each in task.calendar.between(focus.start, focus.end + _HOUR) if each.title == focus.title][:1]
+        return [
+            each
+            for each in task.calendar.between(focus.start, focus.end + _HOUR)
+            if each.title == focus.title
+        ][:1]
     if unnamed and "next" in said:
-        return [each for each in task.calendar.between(task.now, task.now + 90 * _DAY) if each.start > task.now][:1]
+        return [
+            each for each in task.calendar.between(task.now, task.now + 90 * _DAY) if each.start > task.now
+        ][:1]
     if when is None:
         return task.calendar.find(name) if said else []
     if not when.has_day and not unnamed:
@@ -231,18 +257,22 @@ def _matching(task: Task, span: str, context: str) -> list[Event]:
         start = when.start.replace(hour=0, minute=0) if when.has_day else today
         found = task.calendar.between(start, when.until or start + (_DAY if when.has_day else 2 * _DAY))
         if not unnamed:
-            found = best_matches(name, found, lambda each: each.title, lambda each: " ".join([each.location, *each.people]))
+            found = best_matches(
+                name, found, lambda each: each.title, lambda each: " ".join([each.location, *each.people])
+            )
             # "Friday's class" may be today's, or one on a later Friday.
-            later = [each for each in task.calendar.find(name) if f"{each.start:%A}".lower() in context.lower()]
+            later = [
+                each for each in task.calendar.find(name) if f"{each.start:%A}".lower() in context.lower()
+            ]
             found = found or later
     if when.part_of_day:
         first, last = timing.window(when)
         return [each for each in found if first <= each.start < last] or ([] if unnamed else found)
     if when.has_clock:
         clock = when.start.hour % 12, when.start.minute
-        return [each for each in found if (each.start.hour % 12, each.start.minute) == clock and not each.all_day] or (
-            [] if unnamed else found
-        )
+        return [
+            each for each in found if (each.start.hour % 12, each.start.minute) == clock and not each.all_day
+        ] or ([] if unnamed else found)
     return found
 
 

@@ -10,7 +10,7 @@ from dtdr.assistant import wording
 from dtdr.assistant.matching import GENERIC, fold, key_words, stem, word_set, words
 from dtdr.assistant.skills import notes
 from dtdr.assistant.storage.documents import find_files, find_notes, text_of, title_of
-from dtdr.assistant.task import Line, Task
+from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 
 Name = Annotated[str, "The file's name, or words from it"]
@@ -22,7 +22,9 @@ _ASKING = word_set(
 )
 
 
-def find_file(task: Task, name: Annotated[str, "Words from the file's name; none lists every file"] = "") -> str:
+def find_file(
+    task: Task, name: Annotated[str, "Words from the file's name; none lists every file"] = ""
+) -> str:
     """Find files by name, or list them."""
     workspace, name = task.workspace, wording.tidy(name, task.request)
     if set(words(name)) <= {"my", "all", "files", "documents"}:
@@ -41,7 +43,9 @@ def read_file(task: Task, name: Name) -> str:
     return notes.show(task, document_called(task, name))
 
 
-def answer_from_file(task: Task, name: Name, question: Annotated[str, "What the user wants to know"] = "") -> str:
+def answer_from_file(
+    task: Task, name: Name, question: Annotated[str, "What the user wants to know"] = ""
+) -> str:
     """Answer a question from a file or a note, or summarise it."""
     path = document_called(task, name)
     text = text_of(task.workspace, path)
@@ -49,9 +53,7 @@ def answer_from_file(task: Task, name: Name, question: Annotated[str, "What the 
     known = set(key_words(title_of(path))) | {stem(word) for word in _ASKING | GENERIC}
     passage = _passage(text, set(key_words(asked)) - known)
     task.focus["document"] = path
-    result = task.seal("text", passage)
-    task.lines.append(Line(f"From {Path(path).name}:\n{passage}", result=result, passage=(asked, passage)))
-    return result
+    return task.tell(f"From {Path(path).name}:\n{passage}", task.seal("text", passage))
 
 
 def document_called(task: Task, name: str) -> str:
@@ -64,7 +66,9 @@ def document_called(task: Task, name: str) -> str:
         looks = (find_notes, find_files) if "note" in words(task.clause(name)) else (find_files, find_notes)
         found = next(filter(None, (look(task.workspace, name) for look in looks)), [])
         if found:
-            return task.choose("Which file do you mean?", found, lambda path: str(Path(*Path(path).parts[-2:])))
+            return task.choose(
+                "Which file do you mean?", found, lambda path: str(Path(*Path(path).parts[-2:]))
+            )
         missing = "" if wording.is_pronoun(name) else f'I couldn\'t find a file for "{name}". '
         name = task.ask(f"{missing}Which file do you mean?")
 
@@ -86,9 +90,11 @@ def _holding(task: Task, phrase: str) -> list[str]:
 
 def _passage(text: str, wanted: set[str]) -> str:
     """The sentences with the most, and the rarest, wanted words. With none of them, the beginning."""
-    if len(text) <= PASSAGE_CHARACTERS:
+    if len(text) <= PASSAGE_CHARACTERS / 3:
         return text
-    sentences = [" ".join(part.split()) for part in re.split(r"(?<=[a-z)][.!?])\s+|\n(?![a-z])", text) if part.strip()]
+    sentences = [
+        " ".join(part.split()) for part in re.split(r"(?<=[a-z)][.!?])\s+|\n(?![a-z])", text) if part.strip()
+    ]
     starts = {word[:5] for word in wanted}
     found = [{stem(word)[:5] for word in words(sentence)} & starts for sentence in sentences]
     spread = Counter(word for each in found for word in each)
@@ -97,7 +103,11 @@ def _passage(text: str, wanted: set[str]) -> str:
         return wording.shortened(text, PASSAGE_CHARACTERS)
     ranked = sorted(range(len(sentences)), key=lambda index: -scores[index])
     # A heading or a question is often answered by the sentence after it.
-    order = [ranked[0], ranked[0] + 1, *(index for index in ranked[1:4] if scores[index] >= scores[ranked[0]] / 2)]
+    order = [
+        ranked[0],
+        ranked[0] + 1,
+        *(index for index in ranked[1:4] if scores[index] >= scores[ranked[0]] / 2),
+    ]
     chosen: set[int] = set()
     for index in order:
         if index < len(sentences) and sum(len(sentences[each]) for each in chosen) < PASSAGE_CHARACTERS:

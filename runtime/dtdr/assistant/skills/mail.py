@@ -32,7 +32,12 @@ def draft_email(
     text = _sentence(task.text(body, "saying|that says|say|to say"), body, task.request)
     subject = " ".join(task.text(subject, "about|subject|re|regarding").split())
     paths = _attached(task, attachments) if attachments else []
-    if len(paths) == 1 and not text and notes.is_note(task, paths[0]) and "attach" not in task.request.lower():
+    if (
+        len(paths) == 1
+        and not text
+        and notes.is_note(task, paths[0])
+        and "attach" not in task.request.lower()
+    ):
         source = paths.pop()
         text = text_of(task.workspace, source)
     if not (text or subject or paths or source):
@@ -44,7 +49,9 @@ def draft_email(
     message = EmailMessage(policy=SMTP if is_ascii else SMTPUTF8)
     for header, mailboxes in (("To", recipients), ("Cc", copies)):
         if mailboxes:
-            message[header] = [Address(" ".join(name.split()), *address.split("@")) for name, address in mailboxes]
+            message[header] = [
+                Address(" ".join(name.split()), *address.split("@")) for name, address in mailboxes
+            ]
     message["Subject"] = subject
     message["Date"] = task.now
     message["X-Unsent"] = "1"  # Outlook and Thunderbird then open it for editing
@@ -64,7 +71,9 @@ def draft_email(
         "Subject": subject,
         "Attached": ", ".join(Path(path).name for path in paths),
     }
-    lines = [f"{label}: {value}" for label, value in details.items() if value] + wording.shortened(text, 600).splitlines()
+    lines = [f"{label}: {value}" for label, value in details.items() if value] + wording.shortened(
+        text, 600
+    ).splitlines()
     return task.changed("Save", "Saved", "\n  ".join(["a draft in your outbox, for you to send:", *lines]))
 
 

@@ -26,18 +26,27 @@ def create_note(task: Task, title: Title = "", text: Annotated[str, "What the no
     if not title:
         text = text or task.ask("What should the note say?", open=True)
     name = _file_name(title or wording.headline(text))
-    taken = {fold(title_of(path)): path for path in task.workspace.paths(task.workspace.folders.notes, NOTE_SUFFIXES)}
+    taken = {
+        fold(title_of(path)): path
+        for path in task.workspace.paths(task.workspace.folders.notes, NOTE_SUFFIXES)
+    }
     if not title:
         names = (f"{name} {number}" if number > 1 else name for number in range(1, len(taken) + 2))
         name = next(each for each in names if fold(each) not in taken)
     while fold(name) in taken:
-        answer = task.ask(f'A note called "{name}" already exists. Should I add to it? Or give another title.')
+        answer = task.ask(
+            f'A note called "{name}" already exists. Should I add to it? Or give another title.'
+        )
         if wording.is_yes(answer):
             return _append(task, taken[fold(name)], text)
         name = _file_name(answer)
     content = f"{text}\n" if text else ""
-    task.focus["document"] = task.workspace.create(task.workspace.folders.notes, f"{name}.md", content.encode())
-    return task.changed("Create", "Created", f'the note "{name}"' + (f": {_preview(text)}" if text else ", empty."))
+    task.focus["document"] = task.workspace.create(
+        task.workspace.folders.notes, f"{name}.md", content.encode()
+    )
+    return task.changed(
+        "Create", "Created", f'the note "{name}"' + (f": {_preview(text)}" if text else ", empty.")
+    )
 
 
 def append_note(task: Task, title: Title = "", text: Annotated[str, "What to add"] = "") -> str:
@@ -60,7 +69,9 @@ def read_note(task: Task, title: Title) -> str:
     """Read a note or list."""
     if _TASK_LIST.fullmatch(title) and not _notes_called(task, title):
         return reminders.list_reminders(task)
-    while not (found := _notes_called(task, title) or find_files(task.workspace, title) or _saying(task, title)):
+    while not (
+        found := _notes_called(task, title) or find_files(task.workspace, title) or _saying(task, title)
+    ):
         missing = "" if wording.is_pronoun(title) else f'I couldn\'t find a note called "{title}". '
         title = task.ask(f"{missing}Which note do you mean?")
     return show(task, task.choose("Which note do you mean?", found, title_of))
@@ -70,9 +81,13 @@ def search_notes(task: Task, query: Annotated[str, "Words to look for; none list
     """Search the notes by content, or list them."""
     query = wording.tidy(query, task.request, "about|for|mentioning")
     if not query:
-        titles = [title_of(path) for path in task.workspace.paths(task.workspace.folders.notes, NOTE_SUFFIXES)]
+        titles = [
+            title_of(path) for path in task.workspace.paths(task.workspace.folders.notes, NOTE_SUFFIXES)
+        ]
         listing = wording.bullets(titles)
-        return task.tell(f"Your notes:\n{listing}" if titles else "You have no notes.", task.seal("notes", listing))
+        return task.tell(
+            f"Your notes:\n{listing}" if titles else "You have no notes.", task.seal("notes", listing)
+        )
     found = _saying(task, query, partly=True)
     if not found:
         raise DtdrError(f'I couldn\'t find "{query}" in your notes.')
@@ -111,7 +126,9 @@ def _saying(task: Task, query: str, *, partly: bool = False) -> list[str]:
     hits = {}
     for path, text in task.workspace.texts(task.workspace.folders.notes, NOTE_SUFFIXES):
         plain = fold(f"{title_of(path)}\n{text}").replace("wi-fi", "wifi wi-fi")
-        hits[path] = sum(word in plain and bool(each.search(plain)) for word, each in zip(wanted, patterns, strict=True))
+        hits[path] = sum(
+            word in plain and bool(each.search(plain)) for word, each in zip(wanted, patterns, strict=True)
+        )
     best = max(hits.values(), default=0)
     enough = best and best >= (len(wanted) / 2 if partly else len(wanted))
     return [path for path, number in hits.items() if number == best] if enough else []

@@ -32,10 +32,19 @@ _LIST = r"(\d[\d.]*(?:(?:, ?| )(?:and )?\d[\d.]*)+)"
 _PHRASES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=\d),(?=\d{3}\b)|[$€£¥]| (?:dollars?|euros?|pounds?|bucks)\b", ""),
     (r" ?per ?cent\b", "%"),
-    (rf"(?:average|mean) of {_LIST}", lambda m: "({})/{}".format("+".join(n := re.findall(_N, m[1])), len(n))),
-    (rf"(?:sum(?: of| up)?|total(?: of| up)?|add(?: up| together)?):? {_LIST}", lambda m: "+".join(re.findall(_N, m[1]))),
+    (
+        rf"(?:average|mean) of {_LIST}",
+        lambda m: "({})/{}".format("+".join(n := re.findall(_N, m[1])), len(n)),
+    ),
+    (
+        rf"(?:sum(?: of| up)?|total(?: of| up)?|add(?: up| together)?):? {_LIST}",
+        lambda m: "+".join(re.findall(_N, m[1])),
+    ),
     (rf"product of {_N} and {_N}", r"\1*\2"),
-    (rf"difference between {_N} and {_N}", lambda m: "{}-{}".format(*sorted(m.groups(), key=float, reverse=True))),
+    (
+        rf"difference between {_N} and {_N}",
+        lambda m: "{}-{}".format(*sorted(m.groups(), key=float, reverse=True)),
+    ),
     (rf"{_N}% (?:off|discount)\D*{_N}", r"(\2*(1-\1/100))"),
     (rf"add (?:a )?{_N}%\D*{_N}", r"(\2*(1+\1/100))"),
     (rf"{_N}\D* (?:plus|with|\+|increased by|by) (?:a )?{_N}%(?! of)", r"(\1*(1+\2/100))"),
@@ -45,7 +54,7 @@ _PHRASES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"{_N} ?%(?! ?\d)", r"(\1/100)"),
     (rf"add {_N} to {_N}", r"\1+\2"),
     (rf"(?:subtract|take(?: away)?|deduct) {_N} (?:away )?from {_N}", r"\2-\1"),
-    (rf"multiply (.+?) (?:by|and|with) ", r"(\1)*"),
+    (r"multiply (.+?) (?:by|and|with) ", r"(\1)*"),
     (rf"(?:divide|split|share) \D*{_N}\D+{_N}", r"\1/\2"),
     (rf"(?:square root of|sqrt|root of|√) ?(\([^()]*\)|{_N})", r"(\1**0.5)"),
     (r"\b(?:double|twice)\b", "2*"),
@@ -73,22 +82,32 @@ def calculate(task: Task, expression: Annotated[str, "The sum, in the user's wor
     for text in (_widened(expression, task.request), expression, task.clause(expression)):
         if (value := evaluate(text)) is not None:
             shown = f"{value.normalize():f}" if abs(value.adjusted()) < 30 else f"{value:.10E}"
-            shown = f"{Decimal(shown):.6f}".rstrip("0") if re.search(r"\.\d{7,}$", shown) and abs(value) > 0.001 else shown
+            shown = (
+                f"{Decimal(shown):.6f}".rstrip("0")
+                if re.search(r"\.\d{7,}$", shown) and abs(value) > 0.001
+                else shown
+            )
             return task.tell(f"{text.strip(' ?.=')} = {shown}", shown)
     raise DtdrError(f'I couldn\'t read "{expression}" as arithmetic.')
 
 
-def current_time(task: Task, when: Annotated[str, "Another day or a city, if the user names one"] = "") -> str:
+def current_time(
+    task: Task, when: Annotated[str, "Another day or a city, if the user names one"] = ""
+) -> str:
     """Tell the time and the date, or the date of another day."""
     clause = task.clause(when)
     phrase = next((each for each in find_times(clause, task.now) if each.has_day), None) if when else None
     if phrase and phrase.start.date() != task.now.date():
         days = (phrase.start.date() - task.now.date()).days
         shown = timing.show(phrase.start, False)
-        return task.tell(f"That is {shown}, {wording.count(abs(days), 'day')} {'from now' if days > 0 else 'ago'}.", shown)
+        return task.tell(
+            f"That is {shown}, {wording.count(abs(days), 'day')} {'from now' if days > 0 else 'ago'}.", shown
+        )
     now, place = task.now, ""
     if city := re.search(r"\btime\b.* in ([^\W\d][\w ]+?)(?: right now| now)?\W*$", clause):
-        zones = [zone for zone in sorted(available_timezones()) if words(zone.rpartition("/")[2]) == words(city[1])]
+        zones = [
+            zone for zone in sorted(available_timezones()) if words(zone.rpartition("/")[2]) == words(city[1])
+        ]
         if not zones:
             raise DtdrError(f"I don't know the time zone of {city[1]}. Here it is {timing.show(now)}.")
         now, place = now.astimezone(ZoneInfo(zones[0])), f" in {city[1]}"
@@ -99,7 +118,11 @@ def evaluate(text: str) -> Decimal | None:
     """None if `text` isn't arithmetic."""
     if len(text) > MAX_EXPRESSION_CHARACTERS:
         raise DtdrError(f"That sum is longer than the limit of {MAX_EXPRESSION_CHARACTERS} characters.")
-    text = re.sub(rf"{_N} ?(k|thousand|million|billion)\b", lambda m: f"{Decimal(m[1]) * _SCALES.get(m[2], 1000)}", text.lower())
+    text = re.sub(
+        rf"{_N} ?(k|thousand|million|billion)\b",
+        lambda m: f"{Decimal(m[1]) * _SCALES.get(m[2], 1000)}",
+        text.lower(),
+    )
     text = _SPELT.sub(_spelt_number, text)
     for pattern, replacement in _PHRASES:
         text = re.sub(pattern, replacement, text)

@@ -168,7 +168,9 @@ def _ask_for_another(task: Task, name: str) -> str:
 def _whole(pattern: re.Pattern[str], span: str, name: str, task: Task) -> str:
     """The number or address that `span` touches or, failing that, the only one in the clause."""
     begin, end = wording.locate(span, task.request) or (0, 0)
-    touched = [match[0] for match in pattern.finditer(task.request) if match.start() < end and begin < match.end()]
+    touched = [
+        match[0] for match in pattern.finditer(task.request) if match.start() < end and begin < match.end()
+    ]
     nearby = pattern.findall(task.clause(name))
     return next(iter(touched or pattern.findall(span) or (nearby if len(nearby) == 1 else [])), "")
 

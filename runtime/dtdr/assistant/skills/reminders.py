@@ -27,7 +27,11 @@ def create_reminder(
     if not text or wording.is_pronoun(text):
         text = wording.tidy(task.ask("What should I remind you of?", open=True), "", "to")
     event = task.focus.get("event")
-    if event and re.search(r"(?i)\b(?:before|ahead|earlier|prior)", due) and (lead := find_duration(due.replace("the ", "a "))):
+    if (
+        event
+        and re.search(r"(?i)\b(?:before|ahead|earlier|prior)", due)
+        and (lead := find_duration(due.replace("the ", "a ")))
+    ):
         moment, has_clock = event.start - lead, not event.all_day
     elif phrase or due:
         phrase = phrase or timing.ask(task, "When should I remind you?")
@@ -64,7 +68,9 @@ def complete_reminder(task: Task, reminder: Annotated[str, "The words that name 
     else:
         found = task.reminders.find(reminder)
     while not found:
-        missing = "" if wording.is_pronoun(reminder) else f'I couldn\'t find an open reminder for "{reminder}". '
+        missing = (
+            "" if wording.is_pronoun(reminder) else f'I couldn\'t find an open reminder for "{reminder}". '
+        )
         reminder = task.ask(f"{missing}Which reminder is done?")
         found = task.reminders.find(reminder)
     chosen = task.choose("Which one is done?", found, _shown)

@@ -60,7 +60,9 @@ class Calendar:
         """The next occurrence of each event that `phrase` fits best or, with `past`, those that are over."""
         today = datetime.combine(self._now, time(), self._now.tzinfo)
         first = f"{today - _DAY:%Y%m%d}"
-        pool = best_matches(phrase, self._records, _title, _about, sift=lambda record: record.text, ties=False)
+        pool = best_matches(
+            phrase, self._records, _title, _about, sift=lambda record: record.text, ties=False
+        )
         if not past:
             pool = [record for record in pool if _may_fall(record.text, first, "99999999")]
         pool = best_matches(phrase, pool, _title, _about)
@@ -107,7 +109,9 @@ class Calendar:
             original = icalendar.Event.from_ical(event.record.text).get("RECURRENCE-ID")
             left_out = original.dt if original else left_out
             self._swap(event.record, [])
-        self._swap(master, [revised(master.text, [self._line("EXDATE", left_out, master.text)], (), self._now)])
+        self._swap(
+            master, [revised(master.text, [self._line("EXDATE", left_out, master.text)], (), self._now)]
+        )
 
     def local(self, moment: date) -> datetime:
         return local_time(moment, self._now)
@@ -121,7 +125,11 @@ class Calendar:
             return [record]
         uid = records.value(records.unfold(record.text), "UID")
         near = [other for other in self._records if other.path == record.path and uid[:30] in other.text]
-        return [each for each in near if records.value(records.unfold(each.text), "UID") == uid] if uid else [record]
+        return (
+            [each for each in near if records.value(records.unfold(each.text), "UID") == uid]
+            if uid
+            else [record]
+        )
 
     def _line(self, name: str, moment: date, like: str) -> str:
         """A date property in the time zone of the record `like`."""
@@ -129,7 +137,9 @@ class Calendar:
             return f"{name};VALUE=DATE:{moment:%Y%m%d}"
         model = icalendar.Event.from_ical(like)["DTSTART"]
         zone = model.dt.tzinfo if isinstance(model.dt, datetime) else UTC
-        written = icalendar.vDatetime(self.local(moment).astimezone(zone or self._now.tzinfo).replace(tzinfo=None))
+        written = icalendar.vDatetime(
+            self.local(moment).astimezone(zone or self._now.tzinfo).replace(tzinfo=None)
+        )
         if "TZID" in model.params:
             written.params["TZID"] = model.params["TZID"]
         line = str(icalendar.Event().content_line(name, written))
@@ -165,7 +175,13 @@ def parse(workspace: Workspace, members: list[Record]) -> icalendar.Calendar:
     zone = records.value(whole[:5000], "X-WR-TIMEZONE")
     zones = records.cut(whole, "VTIMEZONE") if any("tzid" in each.text.lower() for each in members) else []
     marked = [records.with_lines(record.text, [f"{_PLACE}:{place}"]) for place, record in enumerate(members)]
-    lines = ["BEGIN:VCALENDAR", *([f"X-WR-TIMEZONE:{zone}"] if zone else []), *zones, *marked, "END:VCALENDAR"]
+    lines = [
+        "BEGIN:VCALENDAR",
+        *([f"X-WR-TIMEZONE:{zone}"] if zone else []),
+        *zones,
+        *marked,
+        "END:VCALENDAR",
+    ]
     return icalendar.Calendar.from_ical("\r\n".join(lines))
 
 

@@ -85,7 +85,9 @@ class AddressBook:
         names = (_shown(card[key][0].value) for key in ("fn", "n", "org", "email") if key in card)
         name = next(filter(None, names), "(no name)")
         details = {label: detail for label, detail in details.items() if detail}
-        return Contact(name, _labelled(card.get("email", [])), _labelled(card.get("tel", [])), details, record)
+        return Contact(
+            name, _labelled(card.get("email", [])), _labelled(card.get("tel", [])), details, record
+        )
 
 
 def _plain(text: str) -> str:

@@ -81,12 +81,16 @@ class Journal:
     def _entries(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]" * 9 + ".zip"))
 
-    def _record(self, request: str, before: dict[Path, bytes | None], after: dict[Path, bytes | None]) -> Path:
+    def _record(
+        self, request: str, before: dict[Path, bytes | None], after: dict[Path, bytes | None]
+    ) -> Path:
         number = max((int(entry.stem) for entry in self._entries()), default=0) + 1
         entry = self._folder / f"{number:09}.zip"
         files = [[str(path), _digest(before[path]), _digest(after[path])] for path in before]
         with replacing(entry) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("entry.json", json.dumps({"version": VERSION, "request": request, "files": files}))
+            archive.writestr(
+                "entry.json", json.dumps({"version": VERSION, "request": request, "files": files})
+            )
             for index, content in enumerate(before.values()):
                 archive.writestr(str(index), content or b"", compresslevel=1)
         return entry
