@@ -29,7 +29,7 @@ def stack(arrays: Sequence[np.ndarray], fill: int = 0) -> Tensor:
     shape = np.max([array.shape for array in arrays], axis=0)
     stacked = np.full((len(arrays), *shape), fill, dtype=arrays[0].dtype)
     for row, array in enumerate(arrays):
-        stacked[(row, *map(slice, array.shape))] = array
+        stacked[row, ...][tuple(slice(size) for size in array.shape)] = array
     return torch.from_numpy(stacked)
 
 

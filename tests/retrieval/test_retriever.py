@@ -29,7 +29,22 @@ def free_run(retriever, request):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_ranks_every_tool_and_the_end(retriever, method):
     rng, ranker = random.Random(0), retriever.with_method(method)
-    words = ["refund", "Ana", "주문", "[SEP]", "$1", "track", ",", "and", "then", "\n", "mugs", "🙂", "A-12", "."]
+    words = [
+        "refund",
+        "Ana",
+        "주문",
+        "[SEP]",
+        "$1",
+        "track",
+        ",",
+        "and",
+        "then",
+        "\n",
+        "mugs",
+        "🙂",
+        "A-12",
+        ".",
+    ]
     for length in (1, 3, 12, 700):
         request = "x " + " ".join(rng.choices(words, k=length))
         called = rng.choices([*retriever.tools, "long_gone"], k=rng.choice([0, 2, 70]))

@@ -116,7 +116,9 @@ class Counts:
             cosine = float(vector @ self._embed(plan.query))
             # A much longer request asks for more, and must not end where this plan did.
             fullness = min(1.0, 1.4 * len(plan.query) / len(request)) ** 4
-            similar.append((plan, fullness * np.interp(cosine, (_UNRELATED_COSINE, _SAME_COSINE), (0, 1))))
+            similar.append(
+                (plan, fullness * float(np.interp(cosine, (_UNRELATED_COSINE, _SAME_COSINE), (0, 1))))
+            )
         return similar
 
 

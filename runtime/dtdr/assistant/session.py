@@ -59,12 +59,13 @@ class Assistant:
         tools: ToolSource | None = None,
         bundle: str | os.PathLike[str] | None = None,
         folder: Path | None = None,
+        clock: Callable[[], datetime] = datetime.now,
         **options: Any,
     ) -> None:
         self.folders = Folders.under(folder or home())
         self._approve, self._lessons = approve, Lessons(self.folders.state)
-        self._focus: dict[str, Any] = {}
-        self._request = _Request("")
+        self._clock = clock
+        self.start_over()
         builtin = builtin_tools(lambda: self._task)
         self._builtin = {tool.name for tool in builtin}
         with ExitStack() as resources:
@@ -104,12 +105,17 @@ class Assistant:
             raise DtdrError(f"Name one or more of: {', '.join(self.agent.retriever.tools)}.")
         return self._serve(_Request(self._request.text, tools), on_text)
 
+    def start_over(self) -> None:
+        """Forget the conversation, and so what "it" means."""
+        self._focus: dict[str, Any] = {}
+        self._request = _Request("")
+
     def forget_question(self) -> None:
         self._request.question = None
 
     def _serve(self, request: _Request, on_text: Callable[[str], None] | None) -> Outcome:
         self._request, request.question = request, None
-        now = datetime.now(tzlocal.get_localzone()).replace(microsecond=0)
+        now = self._clock().astimezone(tzlocal.get_localzone()).replace(microsecond=0)
         task = self._task = Task(
             request.text, now, Workspace(self.folders), dict(self._focus), list(request.answers)
         )

@@ -34,18 +34,9 @@ def run(
     from dtdr.retrieval.retriever import check_request
 
     check_request(request)
-    settings: dict[str, Any] = dict(
-        model=model,
-        profile=profile,
-        memory_mb=memory_mb,
-        step_ms=step_ms,
-        mask=mask,
-        select=select,
-        method=method,
-        recall=recall,
-        alpha=alpha,
-        max_steps=max_steps,
-    )
+    budget = {"model": model, "profile": profile, "memory_mb": memory_mb, "step_ms": step_ms}
+    retrieval = {"mask": mask, "method": method, "recall": recall, "alpha": alpha}
+    settings: dict[str, Any] = {**budget, **retrieval, "select": select, "max_steps": max_steps}
     with closing(open_front(tools, bundle, assistant, yes, **settings)) as front:
         outcome = front.plan(request) if dry_run else front.run(request)
     if as_json:

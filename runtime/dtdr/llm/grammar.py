@@ -99,7 +99,7 @@ def _reduced(node: Any, keywords: set[str]) -> Any:
         return [_reduced(item, keywords) for item in node]
     if not isinstance(node, dict):
         return node
-    kept = {}
+    kept: dict[str, Any] = {}
     for key, value in node.items():
         if key not in keywords or (key == "format" and value not in _FORMATS):
             continue

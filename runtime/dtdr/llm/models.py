@@ -94,7 +94,7 @@ def _download(download: Download, folder: Path) -> list[Path]:
     import huggingface_hub as hub
     from huggingface_hub.errors import HfHubHTTPError
 
-    paths = []
+    paths: list[Path] = []
     for name in download.files:
         try:
             url = hub.hf_hub_url(download.source, name)
@@ -106,7 +106,7 @@ def _download(download: Download, folder: Path) -> list[Path]:
                 report(f"Fetching {download.name} ({download.download_mb} MB, {download.licence})")
             path = Path(hub.hf_hub_download(download.source, name, local_dir=folder))
         except HfHubHTTPError as error:
-            status = error.response.status_code
+            status = getattr(error.response, "status_code", "error")
             raise Refused(f"The hub refused {download.name} ({download.source}: HTTP {status}).") from error
         except Exception as error:  # The hub's HTTP library, and so its errors, differ between releases.
             cause = getattr(error, "strerror", None) or f"no connection to {hub.constants.ENDPOINT}"

@@ -98,7 +98,7 @@ class Descriptions:
         urgency = waiting * _ORDER_DECAY ** (np.cumsum(waiting) - waiting)
         wanted = match.meant * (urgency / match.meant.max(axis=1) ** 0.7)[:, None]
         wants = wanted.max(axis=0) + 1e-9 * match.scores.max(axis=0).clip(1e-3)
-        for clause in np.flatnonzero(waiting > 0.3):
+        for clause in np.flatnonzero(waiting > 0.3).tolist():
             listed = _LISTED_NAMES.search(match.clauses[clause])
             lookups = len(_VALUE.findall(f" {listed[0]}")) if listed else 1
             for supplier in self._suppliers_for(match, clause):

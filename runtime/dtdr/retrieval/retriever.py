@@ -68,7 +68,7 @@ class Retriever:
         if bundle is None and tools is None:
             raise DtdrError("A retriever needs a bundle, tools, or both.")
         opened = None if bundle is None else read_bundle(Path(bundle).expanduser())
-        trained = opened and Demonstrated(Student.load(opened), opened.arrays)
+        trained = Demonstrated(Student.load(opened), opened.arrays) if opened else None
         catalogue = opened.tools if opened and tools is None else load_tools(tools or [])
         return cls(catalogue, opened, trained, method, recall, largest_mask, alpha)
 

@@ -147,7 +147,7 @@ class _Walk:
         return node
 
     def _keyword(self, key: str, value: Any, path: str, depth: int) -> Any:
-        if not isinstance(value, _KINDS.get(key, object)):
+        if key in _KINDS and type(value) is not _KINDS[key]:
             raise BrokenSchema(path, f"can't be of type {type_of(value)}")
         if key in _NAMED:
             named = {name: self.schema(item, f"{path}.{name}", depth) for name, item in value.items()}

@@ -107,7 +107,7 @@ def _calls(message: dict[str, Any], index: int) -> list[LoggedCall]:
         arguments = parsed(arguments) if isinstance(arguments, str) else arguments
         if not isinstance(arguments, dict):
             raise DtdrError(f"messages[{index}]: the arguments of {function['name']} are not a JSON object.")
-        calls.append(LoggedCall(str(entry.get("id") or ""), function["name"], arguments, index))
+        calls.append(LoggedCall(str((entry or {}).get("id") or ""), function["name"], arguments, index))
     return calls
 
 

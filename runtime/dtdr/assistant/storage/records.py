@@ -72,7 +72,8 @@ def with_lines(text: str, lines: list[str], without: tuple[str, ...] = ()) -> st
     """The record less its own `without` properties, plus `lines`. An alarm inside it keeps its own."""
     newline = "\r\n" if "\r\n" in text else "\n"
     first, *body, last = re.split(r"\r?\n(?![ \t])", text)
-    kept, depth, place = [], 0, None
+    kept: list[str] = []
+    depth, place = 0, None
     for line in body:
         name = re.split("[;:]", line, maxsplit=1)[0].upper()
         if name == "BEGIN" and place is None:
