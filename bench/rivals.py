@@ -65,15 +65,15 @@ class PlainPrompt:
             trace += [prompt + text[:written] for written in range(len(text) + 1)]
         return [*trace, self._prompt(request, calls)[0]]
 
-    def plan(self, request: str) -> list[Call]:
-        """The model's own calls, under a grammar."""
+    def plan(self, request: str, may_decline: bool = False) -> list[Call]:
+        """The model's own calls, under a grammar. Unless it `may_decline`, there is at least one."""
         calls: list[Call] = []
         with suppress(CutOff):
             while len(calls) < MAX_CALLS:
                 prompt, names = self._prompt(request, calls)
                 completion = self._decoder.begin(prompt, Usage())
                 scores = completion.weigh(
-                    [*(f'{{"name": "{name}"' for name in names), *["Done"] * bool(calls)]
+                    [*(f'{{"name": "{name}"' for name in names), *["Done"] * bool(calls or may_decline)]
                 )
                 if (best := scores.index(max(scores))) == len(names):
                     break

@@ -26,9 +26,9 @@ def runs(page: Path) -> bool:
 
 
 @pytest.mark.parametrize("page", filter(runs, PAGES), ids=lambda page: page.name)
-def test_examples_run(page, real_model, tmp_path, monkeypatch):
-    if (ROOT / "examples").is_dir():
-        shutil.copytree(ROOT / "examples", tmp_path / "examples")
+def test_examples_run(page, real_model, shop_bundle, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(shop_bundle, tmp_path / "shop")  # made once, by the command in docs/export.md
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

@@ -16,6 +16,13 @@ _WORD = re.compile(
 )
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _NAME = re.compile(r"(?<=[^.!?\s] )[A-Z]\w+|(?<!\w)['\"“‘][^'\"”’]+['\"”’]|\S+[@_/.]\w\S*")
+_QUOTE = r"\"([^\"]+)\"|“([^”]+)”|(?<!\w)'(\S.*?)'(?!\w)"
+_MESSAGE = re.compile(
+    r"(?:\b(?:saying|that says|to say|(?:body|text|message|content)(?=:| [\"'“]))\b"
+    r"|\b(?i:text|tell|message|email)(?: [A-Z]\w+){1,2}(?: that\b|:|(?= [\"'“]))):?\s+(?:that )?"
+    rf"(?:{_QUOTE}|(.+?)(?=,? (?:and )?then |, and |\. (?:Then|Also|After)\b|\.?\s*$))",
+    re.DOTALL,
+)
 _NEGATIONS = frozenset("no not non t never without except exclude excluding disable skip".split())  # noqa: SIM905
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -100,6 +107,25 @@ class Evidence:
         before, after = words[max(places[0] - 4, 0) : places[0]], words[places[-1] + 1 : places[-1] + 4]
         negated = {*before} & (_NEGATIONS | {"off"}) or {*after} & {"false", "off", "no", "not", "disabled"}
         return not (negated and not stems(" ".join(negated)) & wanted)
+
+    def message(self, taken: Iterable[Any]) -> str | None:
+        """The first words that the request marks as something to say, of those not yet taken."""
+        used = set(leaves(list(taken)))
+        found = (match[match.lastindex or 0] for match in _MESSAGE.finditer(self.request[:MAX_SOURCE_CHARS]))
+        return next((text for text in found if text not in used), None)
+
+    def number_of(self, name: str) -> float | None:
+        """The one number that stands beside a parameter's one-word name: "3 minutes", "speed 2"."""
+        word, number = (
+            re.escape(name.removesuffix("s")),
+            r"(?<![\w.,:/-])(\d{1,9}(?:\.\d+)?)(?![\w:/%]|[.,]\d)",
+        )
+        found = re.findall(
+            rf"{number}[ -]{word}s?\b|\b{word}s? (?:of |to |is |= )?{number}$",
+            self.request.rstrip(".?!"),
+            re.I,
+        )
+        return float("".join(found[0])) if len(found) == 1 and len(self.spare_numbers([])) == 1 else None
 
     def says(self, text: str) -> bool:
         return text.lower() in self._lower

@@ -14,6 +14,7 @@ from dtdr.planning.arguments import Filled, fill_arguments
 from dtdr.planning.choice import Choice, choose
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.follow_ups import next_of_list, with_context
 from dtdr.planning.prompt import REPLY_STOPS, Prompter
 from dtdr.planning.settings import Settings
 from dtdr.planning.trace import Step
@@ -98,7 +99,8 @@ class Planner:
         consultation = self._consult(conversation, retriever, None)
         step, turn = Step(), conversation.current
         with self._recording(step, consultation.usage):
-            return choose(consultation, self._offer(retriever, _retrieval_text(turn), turn, set())).name, step
+            offered = self._offer(retriever, _retrieval_text(conversation, retriever), turn, set())
+            return choose(consultation, offered).name, step
 
     def _consult(
         self, conversation: Conversation, retriever: Retriever, stop: Callable[[], bool] | None
@@ -117,7 +119,11 @@ class Planner:
         insist: bool,
     ) -> Filled | None:
         retriever, turn = consultation.retriever, consultation.conversation.current
-        request = _retrieval_text(turn)
+        with _retrieving(step):
+            request = _retrieval_text(consultation.conversation, retriever)
+        if not tool and self.settings.select != "model" and (call := _listed_call(turn, retriever)):
+            step.offered = [call.name]
+            return Filled(call)
         ruled_out = {END} if required else set()
         for tries_left in reversed(range(_MAX_TRIES)):
             with _retrieving(step):
@@ -127,7 +133,9 @@ class Planner:
             if choice.name == END:
                 return None
             with _retrieving(step):
-                pointing = retriever.point(request, turn.calls, choice.name)
+                # In a follow-up, the pointer would copy the earlier request's values.
+                is_own = request == turn.request.strip()[:MAX_REQUEST_CHARS]
+                pointing = retriever.point(request, turn.calls, choice.name) if is_own else None
             chosen = retriever.tools[choice.name]
             filled = fill_arguments(consultation, chosen, pointing, choice.view, max_tokens)
             if (insist or not filled.missing) and problems(chosen, filled.call.arguments, filled.call.needs):
@@ -202,9 +210,19 @@ def repeats(call: Call, turn: Turn) -> bool:
     return any((call.name, call.arguments) == (made.name, made.arguments) for made in turn.calls)
 
 
-def _retrieval_text(turn: Turn) -> str:
-    """A server's clients may send more text than the retriever takes, or none."""
-    return turn.request.strip()[:MAX_REQUEST_CHARS] or "..."
+def _retrieval_text(conversation: Conversation, retriever: Retriever) -> str:
+    # A server's clients may send more text than the retriever takes, or none.
+    request = conversation.current.request.strip()[:MAX_REQUEST_CHARS] or "..."
+    fuller = with_context(conversation)
+    return fuller[-MAX_REQUEST_CHARS:] if fuller and retriever.rank(request)[0][0] == END else request
+
+
+def _listed_call(turn: Turn, retriever: Retriever) -> Call | None:
+    """Descriptions can't count how often a tool is wanted, as demonstrations teach the sequence head to."""
+    call = next_of_list(turn)
+    if call is None or call.name not in retriever.tools or retriever.was_taught(call.name):
+        return None
+    return None if problems(retriever.tools[call.name], call.arguments, call.needs) else call
 
 
 @contextmanager

@@ -21,7 +21,12 @@ CHOICE_BONUS = 6.0
 ECHO_PULL = 8.0
 
 _EXAMPLE = re.compile(r"(?<!\w)['\"]([^'\"]{2,60})['\"]|e\.g\.,? ([A-Z][\w ,]{2,40})")
+_MESSAGE_NAME = re.compile(r"(?:\w+_)?(?:message|body|text|content|comment)", re.IGNORECASE)
 _TWO_PART = re.compile(r"[A-Z][^,]*, [A-Z][^,]*")
+
+
+def _plain(number: float) -> float:
+    return int(number) if number.is_integer() else number
 
 
 class ValueWriter:
@@ -48,18 +53,29 @@ class ValueWriter:
         self.shown[name] = value
 
     def fill_evident(self, name: str) -> bool:
-        """Fill in a date, or a switch that the request names, without the model."""
+        """Fill in a date, a message, or a number or a switch that the request names, without the model."""
         value: Any = date_value(self._tool, name, self._conversation, self.shown)
         switch = {
             as_text(c).lower(): c for c in choices_of(self._tool.properties[name], self._tool.parameters)
         }
         if {"true", "false"} <= switch.keys():
             value = switch.get(as_text(self.evidence.affirms(name, besides=self._tool.name)))
+        elif _MESSAGE_NAME.fullmatch(name):
+            value = self.evidence.message(self._earlier_values())
+        elif self._is_numeric(name) and (number := self.evidence.number_of(name)) is not None:
+            value = _plain(number)
         if value is None or self.problems(name, value):
             return False
         self.show(name, value)
         self.sure.add(name)
         return True
+
+    def _earlier_values(self) -> list[Any]:
+        calls = self._conversation.current.calls
+        return [self.shown, *(call.arguments for call in calls if call.name == self._tool.name)]
+
+    def _is_numeric(self, name: str) -> bool:
+        return types_of(self._tool.properties[name], self._tool.parameters) <= {"integer", "number", "null"}
 
     def fill(self, name: str) -> None:
         if self.fill_evident(name):
@@ -76,11 +92,14 @@ class ValueWriter:
             self._completion.rewind(mark)
             prefix = re.sub(r"([\\.^$|?*+()\[\]{}])", r"\\\1", value)
             value = draft = self._write(name, {"type": "string", "pattern": f"^{prefix}, [A-Z][^,]{{1,24}}$"})
+        if self._is_numeric(name) and not self.references(value) and not self.evidence.support(value):
+            self._completion.rewind(mark)
+            value, draft = self._said_number(name, value), None
         candidates = [*self._results_meant(name, value), self._without_stutter(value), value]
         valid = (c for c in [*candidates, *self._stand_ins(schema, value)] if not self.problems(name, c))
         if (value := next(valid, ...)) is ...:
-            raise CutOff(f"no valid {name} was written: {self.problems(name, draft)[0]}")
-        if value == draft:
+            raise CutOff(f"no valid {name} was written: {self.problems(name, candidates[-1])[0]}")
+        if draft is not None and value == draft:
             self.shown[name] = value
         else:
             self._completion.rewind(mark)
@@ -116,6 +135,8 @@ class ValueWriter:
     def _write(self, name: str, schema: Schema, insist: bool = False) -> Any:
         mark, lead = self._completion.mark(), self.lead(name)
         sources, pull = self._sources, 1.0
+        if messages := [self.shown[key] for key in self.sure if _MESSAGE_NAME.fullmatch(key)]:
+            sources, pull = [self.evidence.unused_text(messages), *sources[1:]], 2.0
         if insist:
             sources, pull = [self.evidence.unused_text(self.shown.values())], ECHO_PULL
         # With no result to pass on and no price to copy, a dollar sign could only be a false reference.
@@ -143,6 +164,12 @@ class ValueWriter:
         if scores[best] > math.log(0.9):
             self.sure.add(name)
         return choices[best]
+
+    def _said_number(self, name: str, made_up: Any) -> Any:
+        """For a required number, one that the request has left over beats the model's own."""
+        spare = sorted(self.evidence.spare_numbers(self._earlier_values()))[:MAX_WEIGHED_CHOICES]
+        fitting = [_plain(number) for number in spare if not self.problems(name, _plain(number))]
+        return self._choose(name, fitting) if fitting and name in self._tool.required else made_up
 
     def _ignores_request(self, name: str, value: Any, schema: Schema) -> bool:
         """The value echoes the schema's example or default, while a name in the request is still unused."""

@@ -50,9 +50,10 @@ def write_arguments(
 
     for name, value in known.items():
         values.show(name, value)
-    for name in parameter_order(tool):
-        if name not in known and name in (tool.required if wanted is None else wanted):
-            values.fill(name)
+    names = [n for n in parameter_order(tool) if n not in known and n in (wanted or tool.required)]
+    # What code can fill goes first, so that the model doesn't spend those words on another parameter.
+    for name in [name for name in names if not values.fill_evident(name)]:
+        values.fill(name)
     if wanted is None:
         _Optionals(completion, tool, values).add()
     if wanted is None and not known:

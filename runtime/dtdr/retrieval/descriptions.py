@@ -9,6 +9,7 @@ import numpy as np
 
 from dtdr.retrieval.clauses import split_clauses
 from dtdr.retrieval.graph import Encoder, sigmoid, softmax, unit
+from dtdr.retrieval.mood import Moods
 from dtdr.retrieval.suppliers import Suppliers
 from dtdr.retrieval.terms import TermIndex, spaced, terms
 from dtdr.retrieval.vectors import cached_vectors
@@ -84,6 +85,10 @@ class Descriptions:
     def suppliers(self) -> Suppliers:
         return Suppliers(self._tools)
 
+    @cached_property
+    def moods(self) -> Moods:
+        return Moods(self._tools)
+
     def probabilities(self, method: str, request: str, called: Sequence[str]) -> np.ndarray:
         """For each tool, then END. The two baselines read no history, so they never choose END."""
         if method == "bm25":
@@ -92,8 +97,7 @@ class Descriptions:
             return np.append(softmax(_SHARPNESS * (self.vectors @ self.encoder.embed(request))), 0)
         match = self.match(request)
         made = [self._rows[name] for name in called if name in self._rows]
-        unserved, _ = self._serve(match, made)
-        waiting = match.asks * unserved
+        waiting = match.asks * self._unserved(match, made)
         # Earlier clauses go first, counting only those that still wait.
         urgency = waiting * _ORDER_DECAY ** (np.cumsum(waiting) - waiting)
         wanted = match.meant * (urgency / match.meant.max(axis=1) ** 0.7)[:, None]
@@ -109,13 +113,6 @@ class Descriptions:
         wants = np.append(wants / wants.max() * (1 - finished), finished)
         return wants / wants.sum()
 
-    def clause_for(self, request: str, called: Sequence[str], name: str) -> str:
-        """The part of the request that a call to `name` would serve now."""
-        match = self.match(request)
-        return match.clauses[
-            self._serve(match, [self._rows[n] for n in [*called, name] if n in self._rows])[1]
-        ]
-
     def _match(self, request: str) -> Match:
         clauses = split_clauses(request)
         vectors = np.array([self.encoder.embed(clause.text) for clause in clauses])
@@ -123,6 +120,7 @@ class Descriptions:
         cosines = np.vstack([vectors, unit(lengths @ vectors)]) @ self.vectors.T
         shared = np.array([self.index.scores(terms(text)) for text in [*(c.text for c in clauses), request]])
         both = cosines + _TERM_WEIGHT * np.log1p(shared / 2)
+        both[:-1] += [self.moods.fit(clause.text) for clause in clauses]
         scores = (1 - _CONTEXT_WEIGHT) * both[:-1] + _CONTEXT_WEIGHT * both[-1]
         # Among more tools, chance alone finds a closer one.
         floor = _MATCH_FLOOR + _FLOOR_PER_DECADE * np.log10(len(self._tools))
@@ -142,9 +140,9 @@ class Descriptions:
             return []
         return self.suppliers.of(int(match.scores[clause].argmax()))
 
-    def _serve(self, match: Match, made: Sequence[int]) -> tuple[np.ndarray, int]:
-        """How far each clause is still unserved after these calls, and which one the last call served."""
-        unserved, clause = np.ones(len(match.clauses)), 0
+    def _unserved(self, match: Match, made: Sequence[int]) -> np.ndarray:
+        """How far each clause is still unserved after these calls."""
+        unserved = np.ones(len(match.clauses))
         winners = match.scores.argmax(axis=1)
         for row in made:
             fit = match.meant[:, row] / match.meant.max(axis=1)
@@ -157,4 +155,4 @@ class Descriptions:
             served = np.where(again, 0.1, fit)
             served[clause] = fit[clause] ** 0.15
             unserved *= 1 - 0.98 * served
-        return unserved, clause
+        return unserved

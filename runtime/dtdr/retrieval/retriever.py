@@ -184,9 +184,14 @@ class Retriever:
         closeness = self.bundle.arrays["centroids"] @ self.embed(request)
         return [self.bundle.examples[row] for row in np.argsort(-closeness)[:count]]
 
+    def was_taught(self, name: str) -> bool:
+        """Whether demonstrations of this tool inform the ranking."""
+        trained = self._trained if self.method not in descriptions.METHODS else None
+        return trained is not None and name in trained.student.layout.slots_of
+
     def point(self, request: str, done: Sequence[Call], name: str) -> Pointing | None:
         """The pointer head's view of a call to `name`, if demonstrations taught it that tool."""
-        if self._trained is None or self.method in descriptions.METHODS:
+        if self._trained is None or not self.was_taught(name):
             return None
         return point(
             self._trained.student, request, done, self.tools[name], self.calibration.pointer_accuracy
