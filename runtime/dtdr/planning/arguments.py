@@ -22,9 +22,9 @@ _EXPECTED_TEXT = 0.9
 # The user's own words beat text by a small model, even when they are somewhat less likely.
 _WRITING_DISCOUNT = 0.25
 # Below this calibrated confidence the model weighs the close guesses, and below the next it writes the value.
-_SURE, _HOPELESS = 0.4, 0.1
-_CLOSE_SHARE_OF_BEST = 0.5
-_MODEL_WEIGHT = 0.3
+_SURE, _HOPELESS = 0.5, 0.1
+_CLOSE_SHARE_OF_BEST = 0.3
+_MODEL_WEIGHT = 0.1
 _TOKENS_PER_VALUE = 10
 _TOKENS_PER_NAME = 4
 

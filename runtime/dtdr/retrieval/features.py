@@ -19,6 +19,11 @@ MAX_REPEATS = 7
 LENGTH_BUCKETS = 12
 PROBE = "Find the report from last week, then send it to Ana."
 
+# Half of an address or of a phone number is never what was meant.
+_INDIVISIBLE = re.compile(
+    r"(?<![\w.+-])(?:\w[\w.+-]*@[\w.-]*\w|\+?\d+(?:-\d{2,}){1,5}(?<=\d{4})|https?://\S*[\w/])"
+)
+
 Span = tuple[int, int]  # first and last token
 
 
@@ -72,7 +77,11 @@ class Text:
     def copy(self, span: Span) -> str:
         runs_past_the_cut = self.truncated and span[1] == max(self.ends.values())
         end = len(self.text) if runs_past_the_cut else self.offsets[span[1]][1]
-        return self.text[self.offsets[span[0]][0] : end]
+        begin = self.offsets[span[0]][0]
+        for whole in _INDIVISIBLE.finditer(self.text):
+            if whole.start() < end and begin < whole.end():
+                begin, end = min(begin, whole.start()), max(end, whole.end())
+        return self.text[begin:end]
 
     def used_by(self, call: Call) -> np.ndarray:
         """1 for each token that the call's arguments copy."""

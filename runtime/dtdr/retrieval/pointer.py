@@ -85,7 +85,9 @@ def _guesses(answer: Arrays, text: Text, constants: list[Any], schema: dict[str,
     if is_list:
         copies = [([copy], chance) for copy, chance in copies[:1]]
         if items := _list_items(answer["edges"][2:], text):
-            copies = [([_typed(text.copy(span), item_types) for span in items[0]], items[1])]
+            copies = [
+                ([_typed(item, item_types) for item in dict.fromkeys(map(text.copy, items[0]))], items[1])
+            ]
     results, results_chance = _results(answer["results"], is_list)
 
     found = [
@@ -134,8 +136,9 @@ def _list_items(edges: np.ndarray, text: Text) -> tuple[list[Span], float] | Non
     starts = [token for token in sorted(text.starts.values()) if chances[0, token] > 0.5]
     items = []
     for start, limit in zip(starts, [*starts[1:], len(text.ids)], strict=False):
-        if ends := [token for token in text.ends.values() if start <= token < limit]:
-            items.append((start, max(ends, key=lambda token: chances[1, token])))
+        if ends := [token for token in sorted(text.ends.values()) if start <= token < limit]:
+            # The first likely end, since a later one closes some other value.
+            items.append((start, max(ends, key=lambda token: min(chances[1, token], 0.4))))
     return (items, float(np.maximum(chances, 1 - chances).prod())) if items else None
 
 
