@@ -24,6 +24,7 @@ _FIELDS = {"hh:mm": "%H:%M", "yyyy": "%Y", "mm": "%m", "dd": "%d", "ss": "%S", "
 _TIMELY = re.compile(r"(?<![a-z])(?:date|time|day|due|when|deadline|start|end)|[a-z](?:Date|Time)")
 _ENDING = re.compile(r"(?<![a-z])(?:end|until|to(?![a-z])|return|check.?out|drop.?off|finish)", re.IGNORECASE)
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_YEAR = re.compile(r"\b(?:19|20)\d\d(?=[-/]|\b(?<=[ /.]\d{4}))")
 _STATED_TODAY = re.compile(
     r"(?:today|current (?:date|time))\D{0,30}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)", re.I
 )
@@ -99,7 +100,7 @@ def _phrases(request: str, now: datetime) -> list["TimePhrase"]:
 
     phrases = find_times(request, now)
     # In "out on April 15, back on April 22 2023", the year is said once for both.
-    years = {p.start.year for p in phrases if str(p.start.year) in request[p.begin : p.end]}
+    years = {int(year) for p in phrases for year in _YEAR.findall(request, p.begin, p.end)}
     if len(years) != 1 or min(years) == now.year:
         return phrases
     then = {phrase.begin: phrase for phrase in find_times(request, datetime(min(years), 1, 1))}

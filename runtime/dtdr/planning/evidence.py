@@ -16,6 +16,7 @@ _WORD = re.compile(
 )
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _NAME = re.compile(r"(?<=[^.!?\s] )[A-Z]\w+|(?<!\w)['\"“‘][^'\"”’]+['\"”’]|\S+[@_/.]\w\S*")
+_PROPER = r"(?:[A-Z]\.)*+ ?[A-Z][\w'-]*+(?: [A-Z][\w'-]*+)*+(?![@/(]|\.\w|, [A-Z]| (?:of|the|de|van) [A-Z])"
 _QUOTE = r"\"([^\"]+)\"|“([^”]+)”|(?<!\w)'(\S.*?)'(?!\w)"
 _MESSAGE = re.compile(
     r"(?:\b(?:saying|that says|to say|(?:body|text|message|content)(?=:| [\"'“]))\b"
@@ -84,6 +85,8 @@ class Evidence:
         for leaf in leaves(value):
             if _NUMBER.fullmatch(leaf.removeprefix("-")):
                 shares.append(float(self._has_number(abs(float(leaf.replace(",", ""))))))
+            elif re.fullmatch("[A-Z]{3,5}", leaf) and re.search(rf"(?<=[a-z,] ){leaf[0]}[a-z]", self.request):
+                shares.append(1.0)  # A code for a name: AAPL for Apple, SFO for San Francisco.
             elif words := stems(leaf):
                 shares.append(len(words & self._stems) / len(words))
             else:
@@ -126,6 +129,19 @@ class Evidence:
             re.I,
         )
         return float("".join(found[0])) if len(found) == 1 and len(self.spare_numbers([])) == 1 else None
+
+    def name_after(self, parameter: str) -> str | None:
+        """The one proper name that follows a parameter's own words, as in "directed by Ava Reed"."""
+        words = r"\s+".join(map(re.escape, parameter.split("_")))
+        found = re.findall(
+            rf"\b(?i:{words}):? (?:called |named )?({_PROPER})", self.request[:MAX_SOURCE_CHARS]
+        )
+        return found[0] if len(found) == 1 and stems(parameter) else None
+
+    def as_spelt(self, text: str) -> str:
+        """A name that the model wrote in lower case, with the capitals that the request gave it."""
+        found = re.search(rf"(?<=[^.!?\s] ){re.escape(text)}\b", self.request, re.IGNORECASE)
+        return found[0] if found and text.islower() and text not in self.request else text
 
     def says(self, text: str) -> bool:
         return text.lower() in self._lower

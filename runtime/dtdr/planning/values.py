@@ -12,6 +12,7 @@ from dtdr.planning.prompt import written
 from dtdr.tools.references import as_text, escape, map_strings, mentioned, resolve, sole_reference, strings_in
 from dtdr.tools.schema import choices_of, parameter_schema, types_of, value_problems
 from dtdr.tools.tool import Call, Schema, Tool
+from dtdr.tools.transcripts import leaves
 
 MAX_VALUE_TOKENS = 1024
 MAX_WEIGHED_CHOICES = 64
@@ -19,6 +20,8 @@ MAX_WEIGHED_CHOICES = 64
 CHOICE_BONUS = 6.0
 # How much harder to pull towards the request once the model has echoed an example from the schema.
 ECHO_PULL = 8.0
+# The same once it has made a required value up. Pulling harder would fill in values that nobody gave.
+SECOND_LOOK_PULL = 2.5
 
 _EXAMPLE = re.compile(r"(?<!\w)['\"]([^'\"]{2,60})['\"]|e\.g\.,? ([A-Z][\w ,]{2,40})")
 _MESSAGE_NAME = re.compile(r"(?:\w+_)?(?:message|body|text|content|comment)", re.IGNORECASE)
@@ -27,6 +30,12 @@ _TWO_PART = re.compile(r"[A-Z][^,]*, [A-Z][^,]*")
 
 def _plain(number: float) -> float:
     return int(number) if number.is_integer() else number
+
+
+def _wants_two_parts(schema: Schema) -> bool:
+    """Small models copy "Lyon" where every example in the description is like "Paris, France"."""
+    examples = ["".join(found).strip() for found in _EXAMPLE.findall(schema.get("description", ""))]
+    return bool(examples) and all(_TWO_PART.fullmatch(example) for example in examples)
 
 
 class ValueWriter:
@@ -53,7 +62,7 @@ class ValueWriter:
         self.shown[name] = value
 
     def fill_evident(self, name: str) -> bool:
-        """Fill in a date, a message, or a number or a switch that the request names, without the model."""
+        """Fill in a date, a message, or a value that the request labels, without the model."""
         value: Any = date_value(self._tool, name, self._conversation, self.shown)
         switch = {
             as_text(c).lower(): c for c in choices_of(self._tool.properties[name], self._tool.parameters)
@@ -64,6 +73,9 @@ class ValueWriter:
             value = self.evidence.message(self._earlier_values())
         elif self._is_numeric(name) and (number := self.evidence.number_of(name)) is not None:
             value = _plain(number)
+        elif value is None and not switch and not _wants_two_parts(self._tool.properties[name]):
+            value = self.evidence.name_after(name)
+            value = None if value in leaves(self._earlier_values()) else value
         if value is None or self.problems(name, value):
             return False
         self.show(name, value)
@@ -87,14 +99,20 @@ class ValueWriter:
         value = draft = self._write(name, schema)
         if self._ignores_request(name, value, schema):
             self._completion.rewind(mark)
-            value = draft = self._write(name, schema, insist=True)
-        if self._lacks_second_part(value, schema):
+            value = draft = self._write(name, schema, ECHO_PULL)
+        elif self._may_be_in_request(name, value):
+            self._completion.rewind(mark)
+            draft = self._write(name, schema, SECOND_LOOK_PULL)
+            value = draft if stems(as_text(draft)) & self._spare_words() else value
+        if _wants_two_parts(schema) and isinstance(value, str) and re.fullmatch(r"[^,$]{1,59}", value):
             self._completion.rewind(mark)
             prefix = re.sub(r"([\\.^$|?*+()\[\]{}])", r"\\\1", value)
             value = draft = self._write(name, {"type": "string", "pattern": f"^{prefix}, [A-Z][^,]{{1,24}}$"})
         if self._is_numeric(name) and not self.references(value) and not self.evidence.support(value):
             self._completion.rewind(mark)
             value, draft = self._said_number(name, value), None
+        if isinstance(value, str) and not self.problems(name, spelt := self.evidence.as_spelt(value)):
+            value = spelt
         candidates = [*self._results_meant(name, value), self._without_stutter(value), value]
         valid = (c for c in [*candidates, *self._stand_ins(schema, value)] if not self.problems(name, c))
         if (value := next(valid, ...)) is ...:
@@ -132,13 +150,13 @@ class ValueWriter:
                 return [f"{text} is no earlier result"]
         return value_problems(parameter_schema(self._tool, name), self.resolved(value), self.pending)
 
-    def _write(self, name: str, schema: Schema, insist: bool = False) -> Any:
+    def _write(self, name: str, schema: Schema, insistence: float = 0) -> Any:
         mark, lead = self._completion.mark(), self.lead(name)
         sources, pull = self._sources, 1.0
         if messages := [self.shown[key] for key in self.sure if _MESSAGE_NAME.fullmatch(key)]:
             sources, pull = [self.evidence.unused_text(messages), *sources[1:]], 2.0
-        if insist:
-            sources, pull = [self.evidence.unused_text(self.shown.values())], ECHO_PULL
+        if insistence:
+            sources, pull = [self.evidence.unused_text(self.shown.values())], insistence
         # With no result to pass on and no price to copy, a dollar sign could only be a false reference.
         if "$" in "".join(sources):
             grammar = self._with_references(schema)
@@ -171,6 +189,14 @@ class ValueWriter:
         fitting = [_plain(number) for number in spare if not self.problems(name, _plain(number))]
         return self._choose(name, fitting) if fitting and name in self._tool.required else made_up
 
+    def _spare_words(self) -> set[str]:
+        return self.evidence.spare_words([self._tool.name, self._tool.description[:300], self.shown])
+
+    def _may_be_in_request(self, name: str, value: Any) -> bool:
+        if not isinstance(value, str) or name not in self._tool.required or self.references(value):
+            return False
+        return not self.evidence.support(value) and not self.pending and bool(self._spare_words())
+
     def _ignores_request(self, name: str, value: Any, schema: Schema) -> bool:
         """The value echoes the schema's example or default, while a name in the request is still unused."""
         evidence = self.evidence
@@ -180,12 +206,6 @@ class ValueWriter:
         optional = name not in self._tool.required
         suspect = evidence.asks_about(name, besides=self._tool.name) if optional else echo
         return bool(suspect and evidence.spare_names([self._tool.name, *self.shown.values()]))
-
-    def _lacks_second_part(self, value: Any, schema: Schema) -> bool:
-        """Small models copy "Lyon" where every example in the description is like "Paris, France"."""
-        examples = ["".join(found).strip() for found in _EXAMPLE.findall(schema.get("description", ""))]
-        shaped = bool(examples) and all(_TWO_PART.fullmatch(example) for example in examples)
-        return shaped and isinstance(value, str) and 0 < len(value) < 60 and not {",", "$"} & set(value)
 
     def _results_meant(self, name: str, value: Any) -> list[Any]:
         """An unused result, where the model made a value up or repeated what was only the key to look it up."""
