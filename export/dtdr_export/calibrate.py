@@ -13,6 +13,8 @@ from dtdr.retrieval.retriever import Retriever
 from dtdr.tools.demonstrations import Demonstration
 from dtdr.tools.plans import reference_steps
 
+PARTNERS, PARTNERS_BLEND = {"linear": 0.22, "clusters": 0.22}, 0.1
+_WORTHWHILE_MRR = 0.002
 _BLENDS = (0.0, 0.25, 0.5, 0.75, 0.9)
 _RECALLS = (0.0, 0.5, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 1.0)
 _LOWEST_CUT = 0.002
@@ -63,6 +65,16 @@ def choose_method(scored: dict[str, Scored], plans: int) -> tuple[str, float]:
     if trials[close[0]] - described.mrr > 4 * noise:
         return close[0]
     return max(close, key=lambda trial: (trial[1], trials[trial]))
+
+
+def partners_help(scored: dict[str, Scored]) -> bool:
+    """Whether the sequence head ranks better in a fixed mix with the other methods. Fitted shares would overfit."""
+    alone = scored["sequence"]
+    shares = {"sequence": 1 - sum(PARTNERS.values()), **PARTNERS}
+    mixed = Scored(
+        np.sum([share * scored[name].chances for name, share in shares.items()], 0), alone.acceptable
+    )
+    return mixed.blended(scored["descriptions"], PARTNERS_BLEND).mrr >= alone.mrr + _WORTHWHILE_MRR
 
 
 def cut_curve(scored: Scored, largest_mask: int) -> Curve:

@@ -50,7 +50,8 @@ def names(outcome):
 
 
 def test_the_shipped_bundle_knows_todays_tools():
-    assert read_bundle(assistant_bundle()).tools == builtin_tools(lambda: None)
+    shipped, built_in = read_bundle(assistant_bundle()).tools, builtin_tools(lambda: None)
+    assert [tool.definition() for tool in shipped] == [tool.definition() for tool in built_in]
 
 
 def test_the_demo_makes_three_dependent_calls_outside_the_users_folder(command, small_model, home):
@@ -116,6 +117,24 @@ def test_these_change_nothing_and_claim_nothing(assistant, text):
     before, reply = contents(assistant), assistant.run(text).reply
     assert contents(assistant) == before and reply
     assert not any(claim in reply for claim in ("Added", "Saved", "Cancelled"))
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Pencil in a 30 minute catch-up with Priya tomorrow at 9", "at 09:00 to 09:30"),
+        ("Add figs to my shopping note and email it to Ben", "- coffee\n  - figs"),
+        (
+            "Add flour to shopping and Rome to trip ideas",
+            '"Shopping": flour\nAdded to the note "Trip ideas": Rome',
+        ),
+        ("Cancel lunch with Priya and let her know", "To: Priya Raman"),
+        ("Ben has a new number, 555 0777", "to the contact Ben Okafor"),
+        ("What's the wifi password?", "tulip-42"),
+    ],
+)
+def test_the_reply_says_what_was_done_or_found(assistant, text, said):
+    assert said in assistant.run(text).reply
 
 
 def test_text_in_a_note_starts_nothing_and_is_copied_exactly(assistant):

@@ -102,12 +102,12 @@ def test_huge_descriptions_and_results_are_cut(client):
 
 
 def test_a_follow_up_keeps_its_tool_and_the_cache(client):
-    messages, made, held = [], [], 0
+    messages, made, held = [], [], 1
     for request in ["Hall lamp on", "Timer for 3 minutes", "Make that 4", "Hall lamp off", "Thanks!"]:
         messages.append(user(request))
         completion = ask(client, messages, tools=ALL if len(made) % 2 else ALL[::-1], max_tokens=30)
         assert completion.usage.prompt_tokens_details.cached_tokens >= held
-        held = completion.usage.prompt_tokens_details.cached_tokens + 1
+        held = completion.usage.prompt_tokens_details.cached_tokens
         for name, arguments in calls_of(completion):
             made.append((name, arguments))
             messages += [*called(name, arguments, "ok"), {"role": "assistant", "content": "Done."}]

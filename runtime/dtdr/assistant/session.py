@@ -30,6 +30,7 @@ from dtdr.tools.catalogue import ToolSource, close_tools, load_tools
 from dtdr.tools.references import as_text
 from dtdr.tools.tool import Call, Tool
 
+_LOOK_UPS = ("find_contact", "find_event", "search_notes", "answer_from_file")
 _MAX_TALK_TOKENS = 120
 _MAX_RESULT_CHARACTERS = 2000
 
@@ -94,6 +95,8 @@ class Assistant:
         request, question = self._request, self._request.question
         if question and wording.answers(text, open=question.open):
             request.answers.append((str(question), text.strip()))
+            if question is not self._task.question:  # The planner asked, and it reads only the request.
+                request.text += f" {text}"
             return self._serve(request, on_text)
         return self._serve(_Request(text), on_text)
 
@@ -115,19 +118,20 @@ class Assistant:
 
     def _serve(self, request: _Request, on_text: Callable[[str], None] | None) -> Outcome:
         self._request, request.question = request, None
-        now = self._clock().astimezone(tzlocal.get_localzone()).replace(microsecond=0)
-        task = self._task = Task(
-            request.text, now, Workspace(self.folders), dict(self._focus), list(request.answers)
-        )
         self._recall(request)
-        outcome = self.agent.run(request.text)
+        outcome = self._attempt()
+        if not outcome.calls and outcome.stop == "done" and talk.is_question(request.text):
+            outcome = self._looked_up() or outcome
+        task = self._task
         if outcome.stop == "done" and not task.lines:
             outcome.reply = self._talk(request.text, outcome, on_text)
             return outcome
         if outcome.stop in ("done", "repeated_call"):
             self._finish(task, outcome)
         else:
-            request.question = task.question
+            request.question = task.question or (
+                Question(outcome.reply) if outcome.reply.endswith("?") else None
+            )
             reason = outcome.reply.removeprefix("\n".join(line.text for line in task.lines)).strip()
             unchanged = ["Nothing was changed."] if task.workspace.has_changes and not task.question else []
             outcome.reply = "\n".join([*_findings(task), reason, *unchanged])
@@ -137,6 +141,24 @@ class Assistant:
         if on_text:
             on_text(outcome.reply)
         return outcome
+
+    def _attempt(self) -> Outcome:
+        request, now = self._request, self._clock().astimezone(tzlocal.get_localzone()).replace(microsecond=0)
+        self._task = Task(
+            request.text, now, Workspace(self.folders), dict(self._focus), list(request.answers)
+        )
+        return self.agent.run(request.text)
+
+    def _looked_up(self) -> Outcome | None:
+        """A question may not say where its answer is. Looking changes nothing, so the likeliest places are tried."""
+        retriever, unanswered = self.agent.retriever, self._task
+        for name in [name for name, _ in retriever.rank(self._request.text) if name in _LOOK_UPS][:2]:
+            retriever.learned = Forced([name])
+            outcome = self._attempt()
+            if outcome.stop == "done" and outcome.calls and all(call.arguments for call in outcome.calls):
+                return outcome
+        self._task = unanswered
+        return None
 
     def _finish(self, task: Task, outcome: Outcome) -> None:
         use = self._request.use

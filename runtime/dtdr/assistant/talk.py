@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dtdr.assistant import wording
 
 ABILITIES = "I can help with contacts, your calendar, reminders, notes, email drafts, files and arithmetic."
-NO_TOOL = f"I can't do that, so nothing was changed. {ABILITIES}"
+NO_TOOL = f"I can't do that, or didn't understand it, so nothing was changed. {ABILITIES}"
 
 _STOCK = [
     (r"\b(?:thanks?|thx|cheers|appreciate)", "You're welcome."),
@@ -22,7 +22,7 @@ _GENERAL = re.compile(r"(?:what|who|why|how|where|when|which|explain|define|desc
 # An offline model would invent the answer to these.
 _UNKNOWABLE = re.compile(
     r"\b(?:my|our|i|weather|forecast|temperature|traffic|news|score|price|today|tonight|tomorrow|yesterday|now"
-    r"|last|next|nearest|latest)\b",
+    r"|last|next|nearest|latest|password|code|number|address)\b",
     re.IGNORECASE,
 )
 _CLAIM = re.compile(
@@ -42,6 +42,10 @@ def stock_reply(request: str) -> str | None:
     if reason:
         return f"I changed nothing. {ABILITIES} Ask when you want something done."
     return None if _GENERAL.match(request.strip()) and not _UNKNOWABLE.search(request) else NO_TOOL
+
+
+def is_question(request: str) -> bool:
+    return bool(_GENERAL.match(request.strip())) and not wording.held_back(request)
 
 
 def without_claims(pieces: Iterable[str]) -> Iterator[str]:

@@ -51,6 +51,7 @@ class Task:
     lines: list[Line] = field(default_factory=list)
     question: Question | None = None
     used_times: set[int] = field(default_factory=set)
+    served: set[str] = field(default_factory=set)
     _sealed: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -87,9 +88,10 @@ class Task:
         self.lines.append(Line(text, result=result))
         return result
 
-    def changed(self, proposal: str, done: str, details: str) -> str:
+    def changed(self, proposal: str, done: str, details: str, result: str = "") -> str:
+        """A later call that takes the result, as in "and email it to Bo", gets `result` or what was done."""
         self.lines.append(Line(f"{done} {details}", f"{proposal} {details}"))
-        return "done"
+        return result or self.seal("done", f"{done} {details}")
 
     def seal(self, kind: str, text: str) -> str:
         """A stand-in for stored text. Planning sees only this, so nothing in a file can start an action."""

@@ -59,5 +59,6 @@ def export(
     print_table(
         ["retriever", "validation MRR"], [[name, f"{x:.3f}"] for name, x in manifest.validation.items()]
     )
-    blend = f", blended with {calibration.blend:.0%} descriptions" if calibration.blend else ""
+    others = [*calibration.partners, *["descriptions"] * (calibration.blend > 0)]
+    blend = f", blended with {', '.join(others)}" if others else ""
     print(f"Wrote {out}. Its best method is {calibration.method}{blend}.")

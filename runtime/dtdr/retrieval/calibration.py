@@ -21,6 +21,8 @@ class Calibration:
     method: str = "sequence"
     # The share of the ranking that comes from descriptions, whatever the request.
     blend: float = 0.0
+    # The shares of what is left that other learned methods get.
+    partners: dict[str, float] = field(default_factory=dict)
     recall: float = DEFAULT_RECALL
     largest_mask: int = DEFAULT_LARGEST_MASK
     # By method, and for "best": wanted recall to the lowest probability that the mask keeps.

@@ -96,7 +96,7 @@ class Retriever:
         if bundle:
             calibration = bundle.manifest.calibration
         if method:
-            calibration = replace(calibration, method=method, blend=0.0)
+            calibration = replace(calibration, method=method, blend=0.0, partners={})
         self.calibration = calibration
         self.method = calibration.method
         self._largest = largest_mask or calibration.largest_mask
@@ -200,7 +200,12 @@ class Retriever:
     def _from_demonstrations(self, request: str, done: Sequence[Call]) -> np.ndarray:
         assert self._trained
         known = [call for call in done if call.name in self._trained.student.layout.rows]
-        chances = np.where(self._new, 0, self._trained.probabilities(self.method, request, known)[self._rows])
+        partners = self.calibration.partners
+        shares = {self.method: 1 - sum(partners.values()), **partners}
+        opinions = [
+            share * self._trained.probabilities(name, request, known) for name, share in shares.items()
+        ]
+        chances = np.where(self._new, 0, np.sum(opinions, axis=0)[self._rows])
         chances /= chances.sum()
         blend = 1 - (1 - self.calibration.blend) * (1 - self.novelty(request))
         if blend == 0 and not self._new.any():

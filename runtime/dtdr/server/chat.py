@@ -1,6 +1,7 @@
 """One chat completion: the calls that are ready, or else text. Runs no tools."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -39,19 +40,11 @@ class Answer:
     text: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     finish: str = "stop"
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
     completion_tokens: int = 0
     steps: list[Step] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-    @property
-    def prompt_tokens(self) -> int:
-        """Steps share one growing prompt, so the longest stands for all."""
-        return max(step.prompt_tokens for step in self.steps)
-
-    @property
-    def cached_tokens(self) -> int:
-        """How much of the prompt was in the cache when the request came."""
-        return next((step.cached_tokens for step in self.steps if step.prompt_tokens), 0)
 
 
 class Chat:
@@ -105,6 +98,21 @@ class _Responder:
             answer.finish = "tool_calls"
         elif answer.finish != "length":
             self._write_text()
+        self._count_prompt()
+
+    def _count_prompt(self) -> None:
+        """Steps share one growing prompt, so the longest stands for all. One that no step read is still counted."""
+        answer = self.answer
+        if asked := [step for step in answer.steps if step.prompt_tokens]:
+            answer.prompt_tokens = max(step.prompt_tokens for step in asked)
+            answer.cached_tokens = asked[0].cached_tokens
+            return
+        with suppress(TooLong):
+            prompt = self._planner.prompter.call_prompt(self._request.conversation, [])
+            answer.prompt_tokens, answer.cached_tokens = (
+                len(prompt),
+                self._planner.model.engine.cached(prompt),
+            )
 
     def _plan(self) -> None:
         """Plan past the calls that wait for a result, since one after them may be ready."""

@@ -35,7 +35,9 @@ def load_chat(
     retriever.warm_up()
     problems(probe, {})
     loaded = load_model(model, profile, memory_mb=memory_mb, context_tokens=context_tokens)
-    return Chat(Planner(loaded, settings), retriever)
+    planner = Planner(loaded, settings)
+    loaded.engine.keep_prefix(planner.prompter.fixed())
+    return Chat(planner, retriever)
 
 
 def listen(host: str, port: int) -> socket.socket:

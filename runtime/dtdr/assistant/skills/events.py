@@ -76,7 +76,7 @@ def create_event(
         clock = timing.read(answer, task.now)
         phrase = phrase if not clock else clock if clock.has_day else timing.with_clock(phrase, clock)
     length = find_duration(
-        re.sub(r"(?i)\bin (?:\w+ ){1,4}?(?:minutes?|hours?|days?|weeks?|months?)", "", clause)
+        re.sub(r"(?i)\bin (?!an? \d)(?:\w+ ){1,4}?(?:minutes?|hours?|days?|weeks?|months?)", "", clause)
     )
     end = phrase.until or phrase.start + (length or (_HOUR if phrase.has_clock else _DAY))
     rule, repeating = timing.repetition(clause)
@@ -285,4 +285,7 @@ def _one(task: Task, span: str, context: str, verb: str) -> Event:
         missing = "" if wording.is_pronoun(span) else f'I couldn\'t find "{span}" in your calendar. '
         span = task.ask(f"{missing}Which event should I {verb}?")
         found = _matching(task, span, span)
-    return task.choose(f"Which one should I {verb}?", found, _shown)
+    chosen = task.choose(f"Which one should I {verb}?", found, _shown)
+    if company := " and ".join(chosen.people) or chosen.title.partition(" with ")[2]:
+        task.focus["person"] = company
+    return chosen

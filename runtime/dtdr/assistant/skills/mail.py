@@ -15,6 +15,16 @@ from dtdr.assistant.storage.documents import find_files, text_of, title_of
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 
+_LABELLED_BODY = re.compile(r"(?i)(?:, |and (?:the )?)body:? (.+?)(?=,? (?:and )?(?:attach|cc|subject)\b|$)")
+_REPORTED = [
+    (r"^(?:to )?thank(?:ing)? (?:him|her|them)\b", "Thank you"),
+    (r"^(?:an apology|apologi[sz]ing|to apologi[sz]e)\b", "I am sorry"),
+    (r"^to (?=\w)", "Please "),
+    (r"^(if|whether|when|where|how) (?:s?he is|s?he['’]s|they are|they['’]re)\b", r"\1 you are"),
+    (r"^(if|whether|when|where|how) (?:s?he|they) (?=can|could|will|would)", r"\1 you "),
+    (r"^(?:if|whether|(?:when|where|how)(?= you)) ", r"Please let me know \g<0>"),
+]
+
 
 def draft_email(
     task: Task,
@@ -28,7 +38,13 @@ def draft_email(
     recipients = people.mailboxes(task, to or task.ask("Who is the email for?"))
     copies = people.mailboxes(task, cc) if cc else []
     recipients = [each for each in recipients if each not in copies] or recipients
-    source = task.focus.get("document", "") if body != task.unseal(body) else ""
+    source = task.focus.get("document", "") if body.startswith("[text #") else ""
+    if not body and (labelled := _LABELLED_BODY.search(task.request)):
+        body = labelled[1]
+    if subject:
+        body = re.sub(
+            rf"^{re.escape(subject)}\W+(?:and |with )?(?:the |a )?(?:body|message|text|saying)\W+", "", body
+        )
     text = _sentence(task.text(body, "saying|that says|say|to say"), body, task.request)
     subject = " ".join(task.text(subject, "about|subject|re|regarding").split())
     paths = _attached(task, attachments) if attachments else []
@@ -81,8 +97,9 @@ def _sentence(text: str, span: str, request: str) -> str:
     """Reported speech as a message: "ask her to call" becomes "Please call"."""
     if wording.quotation(span, request) is not None or not wording.locate(text, request):
         return text
-    text = re.sub(r"^to (?=\w)", "Please ", text)
-    return re.sub(r"^(?:if|whether) ", r"Please let me know \g<0>", text)
+    for reported, direct in _REPORTED:
+        text = re.sub(reported, direct, text)
+    return text
 
 
 def _attached(task: Task, names: str) -> list[str]:

@@ -16,12 +16,20 @@ Title = Annotated[str, "The note's title"]
 MAX_SHOWN_CHARACTERS = 4000
 MAX_TITLE_BYTES = 200
 _LEAD_IN = "saying|that says|which says|with the text"
+_NAMED = re.compile(
+    r"(?i)\b(?:note|list) (?:called|named|titled) (.+?)(?= (?:with|that|saying|and)\b|[:,.?!]|$)"
+)
+_TWO_ADDITIONS = re.compile(
+    r"(?i)\b(?:add|put) (.+?) (?:to|on) (.+?),? and (?!e?mail|send)(.+?) (?:to|on) (.+)"
+)
 _TASK_LIST = re.compile(r"(?i)(?:my |the )?(?:to[ -]?dos?|tasks?|reminders?)(?: list)?")
 
 
 def create_note(task: Task, title: Title = "", text: Annotated[str, "What the note says"] = "") -> str:
     """Create a new note."""
     text = task.text(text, _LEAD_IN)
+    if not title and (named := _NAMED.search(task.request)):
+        title = named[1]
     title = wording.tidy(title, task.request, "called|titled|named").removesuffix(".md")
     if not title:
         text = text or task.ask("What should the note say?", open=True)
@@ -44,13 +52,21 @@ def create_note(task: Task, title: Title = "", text: Annotated[str, "What the no
     task.focus["document"] = task.workspace.create(
         task.workspace.folders.notes, f"{name}.md", content.encode()
     )
-    return task.changed(
-        "Create", "Created", f'the note "{name}"' + (f": {_preview(text)}" if text else ", empty.")
-    )
+    details = f'the note "{name}"' + (f": {_preview(text)}" if text else ", empty.")
+    return task.changed("Create", "Created", details, task.seal("text", text))
 
 
 def append_note(task: Task, title: Title = "", text: Annotated[str, "What to add"] = "") -> str:
     """Add text to the end of an existing note or list."""
+    if both := _TWO_ADDITIONS.search(task.clause(text)):
+        found = [find_notes(task.workspace, both[2]), find_notes(task.workspace, both[4])]
+        if all(len(paths) == 1 for paths in found):
+            # The planner may see one call here, or two.
+            if both[0] not in task.served:
+                task.served.add(both[0])
+                _append(task, found[0][0], task.text(both[1]))
+                _append(task, found[1][0], task.text(both[3]))
+            return task.seal("text", text_of(task.workspace, found[1][0]))
     title = wording.tidy(title, task.request) or ("it" if task.focus.get("document") else "")
     while not (found := _notes_called(task, title)):
         if _TASK_LIST.fullmatch(title):
@@ -153,7 +169,8 @@ def _append(task: Task, path: str, text: str) -> str:
 
     task.workspace.change(path, extend)
     task.focus["document"] = path
-    return task.changed("Add", "Added", f'to the note "{title_of(path)}": {_preview(text)}')
+    whole = task.seal("text", text_of(task.workspace, path))
+    return task.changed("Add", "Added", f'to the note "{title_of(path)}": {_preview(text)}', whole)
 
 
 def _preview(text: str) -> str:

@@ -66,7 +66,10 @@ def add_contact(
         number, address = (next(iter(pattern.findall(answer)), "") for pattern in (_PHONE, ADDRESS))
     known = task.contacts.find(name)
     # "Sam's new number" is about a Sam who is already there. "Add Sam" is not.
-    if not re.search(rf"{re.escape(name)}['’]s\b", task.request) or "new contact" in task.request.lower():
+    if (
+        not re.search(rf"{re.escape(name)}(?:['’]s| has| got| changed)\b", task.request)
+        or "new contact" in task.request.lower()
+    ):
         known = [person for person in known if words(person.name) == words(name)]
     details = wording.joined([value for value in (number, address) if value])
     if not known:

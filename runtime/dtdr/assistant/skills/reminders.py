@@ -26,6 +26,8 @@ def create_reminder(
         text = task.focus["event"].title
     if not text or wording.is_pronoun(text):
         text = wording.tidy(task.ask("What should I remind you of?", open=True), "", "to")
+    if (person := task.focus.get("person")) and wording.quotation(text, task.request) is None:
+        text = re.sub(r"(?<= )(?:him|her)(?=$| (?:back|about)\b)", lambda _: person, text)
     event = task.focus.get("event")
     if (
         event
