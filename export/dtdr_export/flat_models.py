@@ -20,6 +20,8 @@ from dtdr_export.losses import choice_loss
 
 _DEMONSTRATIONS_PER_CLUSTER = 10
 _MAX_CLUSTERS = 1000  # keeps k-means linear, and the centroids within 1.5 MB
+# A few centroids can't tell a familiar request from a new one, so a small set keeps every vector.
+_MOST_KEPT_REQUESTS = 500
 _RIDGE = 0.02
 
 
@@ -71,4 +73,7 @@ def fit_clusters(
         for called, after in reference_steps(demo.calls)
     )
     arrays = {"centroids": centroids.astype(np.float32), **count_transitions(steps, count, layout.end)}
+    arrays["requests"] = embeddings[: len(demos) if len(demos) <= _MOST_KEPT_REQUESTS else 0].astype(
+        np.float16
+    )
     return arrays, [demos[row] for row in closeness.argmax(axis=0)]

@@ -17,7 +17,7 @@ from dtdr.retrieval.bundle import GRAPH, TOKENIZER, Bundle, Manifest, staged, wr
 from dtdr.retrieval.calibration import DEFAULT_LARGEST_MASK, DEFAULT_RECALL, Calibration
 from dtdr.retrieval.descriptions import described
 from dtdr.retrieval.features import PROBE, Layout
-from dtdr.retrieval.graph import Student, softmax, unit
+from dtdr.retrieval.graph import Student, open_graph, softmax, unit
 from dtdr.retrieval.transitions import MAX_TOOLS
 from dtdr.tools.demonstrations import Demonstration
 from dtdr.tools.tool import Tool
@@ -62,8 +62,8 @@ def export(tools: Sequence[Tool], demos: Sequence[Demonstration], out: Path, rec
         network, epochs = _trained_network(teacher, layout, tools, training, recipe)
         student = Student(partial(run_float, network), teacher.tokenizer, layout)
         arrays, examples = _fit_flat_models(network, teacher, layout, training, recipe.seed)
-        arrays["probe"] = student.embed(PROBE)
         write_graph(network, layout, folder / GRAPH)
+        arrays["probe"] = Student(open_graph(folder / GRAPH), teacher.tokenizer, layout).embed(PROBE)
         teacher.tokenizer.save(str(folder / TOKENIZER), pretty=False)
 
         counts = {"epochs": epochs, "training_plans": len(training), "validation_plans": len(validation)}

@@ -45,7 +45,7 @@ def test_each_clause_is_served_once(text, plan):
         ("Buy salt, pepper and the oil", 1),
         ('Write a note saying "Call Bo. Then rest, and eat well"', 1),
         ("Ask Dr. Lee about it. Then book a room and order some lunch", 3),
-        ("Go. " * 100, 24),
+        ("Go home. " * 100, 24),
     ],
 )
 def test_clauses(text, count):

@@ -52,6 +52,7 @@ def test_a_pack_installs_and_serves_a_request_offline_without_torch(pack, tmp_pa
     )
     assert outcome["model"] == "smollm2-135m"
     assert "it works" in (tmp_path / "home/data/notes/Bar.md").read_text().lower()
+    assert "To: Ana Silva" in output(launcher, "demo")
     (packages,) = tmp_path.glob("Ana's app/venv/lib/*/site-packages")
     assert (packages / "onnxruntime").is_dir()
     assert not {"torch", "transformers", "sklearn"} & {path.name for path in packages.iterdir()}

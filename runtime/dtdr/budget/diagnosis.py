@@ -50,7 +50,7 @@ class Diagnosis:
 
 def diagnose(model: str | None, profile: str | Path | None, memory_mb: float | None) -> Diagnosis:
     """Fetches nothing. The speed is that of `model`, or of the model that a run would choose."""
-    budget = Budget.now(load_profile(profile), memory_mb).with_retriever()
+    budget = Budget.now(load_profile(profile), memory_mb).for_a_later_run()
     available_mb = round(device.available_mb())
     if model is None:
         listed = [c for record in registry.language_models().values() for c in candidates((record, None))]

@@ -18,7 +18,7 @@ _ROOMY_TOKENS = 2048
 _CRAMPED_TOKENS = 1024
 _GPU_BATCH_TOKENS = 512
 _SHARE_OF_AVAILABLE = 0.9
-_RETRIEVER_MB = 100
+_RUN_BEFORE_THE_MODEL_MB = 170
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,9 @@ class Budget:
         free = in_use + _SHARE_OF_AVAILABLE * device.available_mb()
         return cls(profile, memory_mb or min(free, profile.memory_mb or free), in_use, context_tokens)
 
-    def with_retriever(self) -> "Budget":
-        """For planning a later run from a process that hasn't loaded a retriever."""
-        return replace(self, in_use_mb=self.in_use_mb + _RETRIEVER_MB)
+    def for_a_later_run(self) -> "Budget":
+        """With what a run holds once its retriever is loaded, in place of what this process holds."""
+        return replace(self, in_use_mb=_RUN_BEFORE_THE_MODEL_MB)
 
     def fit(self, choices: list[Candidate]) -> Plan | None:
         """The first choice that fits with a roomy context, or else the first that fits at all."""

@@ -24,7 +24,7 @@ TOKENIZER = "tokenizer.json"
 _MANIFEST = "manifest.json"
 _TOOLS = "tools.json"
 _EXAMPLES = "examples.json"
-_ARRAYS = ("centroids", "transition_offsets", "transition_keys", "transition_counts", "probe")
+_ARRAYS = ("centroids", "transition_offsets", "transition_keys", "transition_counts", "probe", "requests")
 _FILES = (GRAPH, TOKENIZER, _TOOLS, _EXAMPLES, *(f"{name}.npy" for name in _ARRAYS))
 
 

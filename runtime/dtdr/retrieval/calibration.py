@@ -30,5 +30,5 @@ class Calibration:
     # The top tool's probability to how often it was right; the same for the pointer's best value.
     choice_accuracy: Curve = _IDENTITY
     pointer_accuracy: Curve = _IDENTITY
-    # Cosine with the nearest centroid to the share of the ranking that falls back on descriptions.
+    # Cosine with the nearest centroid or kept request to the share of the ranking that falls back on descriptions.
     novelty: Curve = ([0.0, 1.0], [0.0, 0.0])

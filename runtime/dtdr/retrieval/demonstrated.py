@@ -18,10 +18,13 @@ class Demonstrated:
     def __init__(self, student: Student, arrays: dict[str, np.ndarray]) -> None:
         self.student = student
         self._centroids = arrays["centroids"]
+        self._requests = arrays["requests"].astype(np.float32)
         self._transitions = Transitions(arrays, student.layout.end)
 
     def familiarity(self, request: str) -> float:
-        return float(self._closeness(request).max())
+        return float(
+            (self._requests @ self.student.embed(request)).max(initial=self._closeness(request).max())
+        )
 
     def probabilities(self, method: str, request: str, done: Sequence[Call]) -> np.ndarray:
         if method == "sequence":

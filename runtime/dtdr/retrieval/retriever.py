@@ -31,6 +31,7 @@ History = Sequence[str | Call]
 # With nothing to calibrate on, the mask holds the tools that come near the best one.
 _UNCALIBRATED_SHARE_OF_BEST = 0.05
 _UNCALIBRATED_LARGEST_MASK = 6
+_CUT_PER_MISS = 5
 _NEW_TOOL_PRIORITY = 0.25
 _LEARNED_PRIOR_COUNT = 0.5
 
@@ -101,7 +102,9 @@ class Retriever:
         self.method = calibration.method
         self._largest = largest_mask or calibration.largest_mask
         cuts = calibration.cuts.get(method or "best")
-        self._cut = cuts and read_curve(cuts, recall or calibration.recall)
+        recall = recall or calibration.recall
+        # A flawless validation set says nothing about the steps on which the retriever wavers.
+        self._cut = cuts and min(read_curve(cuts, recall), _CUT_PER_MISS * (1 - recall))
 
         rows = dict(trained.student.layout.rows) if trained else {}
         for name in bundle.manifest.undemonstrated if bundle else []:

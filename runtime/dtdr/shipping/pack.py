@@ -70,7 +70,7 @@ def _add_settings(
 
 def _add_models(folder: Path, model: str | None, profile: str | Path | None) -> str:
     limits = load_profile(profile)
-    plan, path = prepare(model, Budget.now(limits, limits.memory_mb).with_retriever())
+    plan, path = prepare(model, Budget.now(limits, limits.memory_mb).for_a_later_run())
     report(f"Copying {plan.candidate.name}")
     for file in encoder_files():
         _copy(file, folder, f"models/{file.parent.name}/{file.name}")
