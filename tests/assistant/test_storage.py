@@ -77,6 +77,7 @@ END:VCALENDAR
 SAVED = {
     "clean": lambda text: text,
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n") + "\r\n",
+    "trailing spaces": lambda text: text.replace("00\n", "00 \n").replace("Z\n", "Z \n"),
     "blank lines": lambda text: "\n" + text.replace("\nBEGIN", "\n\nBEGIN"),
     "lower case": lambda text: (
         text.replace("BEGIN:", "begin:").replace("END:V", "end:V").replace("\nFN", "\nfn")
@@ -155,12 +156,13 @@ def test_undo_spares_later_work(use, folders):
     assert (folders.notes / "Plan.md").read_text() == "mine"
 
 
-def test_a_damaged_file_is_named_skipped_and_left(use, folders):
+@pytest.mark.parametrize("text", [CARDS[:60], CARDS.replace("\n", "\r"), ""], ids=["cut", "CR", "empty"])
+def test_a_damaged_file_is_named_skipped_and_left(use, folders, text):
     put(folders.contacts / "good.vcf", CARDS)
-    damaged = put(folders.contacts / "cut.vcf", CARDS[:60])
+    damaged = put(folders.contacts / "cut.vcf", text)
     reply = use("", people.find_phone, "Li")
     assert "555-0107" in reply and "cut.vcf is damaged" in reply
-    assert damaged.read_text() == CARDS[:60]
+    assert damaged.read_bytes() == text.encode()
 
 
 def test_nothing_outside_the_folders_is_read_or_written(use, folders, tmp_path):

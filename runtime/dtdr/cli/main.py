@@ -1,5 +1,6 @@
 """The `dtdr` command. Each subcommand imports what it needs when it runs."""
 
+import io
 import logging
 import sys
 
@@ -31,6 +32,8 @@ for command in (run, chat, demo, undo, learned, serve, export, retrieve, evaluat
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the script that a name is in.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("dtdr")
     logger.addHandler(logging.StreamHandler())
     logger.propagate = False

@@ -86,7 +86,7 @@ class Calendar:
     def move(self, event: Event, start: date, end: date, *, whole_series: bool) -> None:
         text = event.record.text
         if event.repeats and whole_series and isinstance(start, datetime):
-            first = self.local(icalendar.Event.from_ical(text).start)
+            first = self.local(icalendar.Event.from_ical(records.trimmed(text)).start)
             first = datetime.combine(first.date() + (start.date() - event.start.date()), start.timetz())
             start, end = first, first + (end - start)
         lines = [self._line("DTSTART", start, text), self._line("DTEND", end, text)]
@@ -106,7 +106,7 @@ class Calendar:
             return
         left_out = _own_start(event)
         if event.record != master:
-            original = icalendar.Event.from_ical(event.record.text).get("RECURRENCE-ID")
+            original = icalendar.Event.from_ical(records.trimmed(event.record.text)).get("RECURRENCE-ID")
             left_out = original.dt if original else left_out
             self._swap(event.record, [])
         self._swap(
@@ -135,7 +135,7 @@ class Calendar:
         """A date property in the time zone of the record `like`."""
         if not isinstance(moment, datetime):
             return f"{name};VALUE=DATE:{moment:%Y%m%d}"
-        model = icalendar.Event.from_ical(like)["DTSTART"]
+        model = icalendar.Event.from_ical(records.trimmed(like))["DTSTART"]
         zone = model.dt.tzinfo if isinstance(model.dt, datetime) else UTC
         written = icalendar.vDatetime(
             self.local(moment).astimezone(zone or self._now.tzinfo).replace(tzinfo=None)
@@ -182,7 +182,7 @@ def parse(workspace: Workspace, members: list[Record]) -> icalendar.Calendar:
         *marked,
         "END:VCALENDAR",
     ]
-    return icalendar.Calendar.from_ical("\r\n".join(lines))
+    return icalendar.Calendar.from_ical(records.trimmed("\r\n".join(lines)))
 
 
 def add_component(workspace: Workspace, component: icalendar.Component, now: datetime) -> str:

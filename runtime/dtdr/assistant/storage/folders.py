@@ -39,14 +39,14 @@ def _configured(path: Path, kinds: list[str]) -> dict[str, Path]:
         settings = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise DtdrError(f"{path} is not valid TOML: {error}. Put Windows paths in single quotes.") from error
-    if settings.pop("version", SETTINGS_VERSION) != SETTINGS_VERSION:
+    if str(settings.pop("version", SETTINGS_VERSION)) != str(SETTINGS_VERSION):
         raise DtdrError(f"{path} is for another version of dtdr, which reads version {SETTINGS_VERSION}.")
     chosen = settings.pop("folders", {})
     if settings or not isinstance(chosen, dict):
         raise DtdrError(f"{path} may only hold `version` and a [folders] table.")
     found = {}
     for kind, value in chosen.items():
-        if kind not in kinds or not isinstance(value, str):
+        if kind not in kinds or not isinstance(value, str) or not value.strip():
             raise DtdrError(f"{path}: `{kind}` must be one of {', '.join(kinds)}, set to a path in quotes.")
         found[kind] = path.parent / Path(value).expanduser()
         if not found[kind].is_dir():

@@ -40,13 +40,20 @@ def scan(workspace: Workspace, folder: Path, suffix: str, kind: str) -> Iterator
     for path, text in workspace.texts(folder, (suffix,)):
         try:
             records = cut(text, kind)
-            if text.strip() and not text[-200:].rstrip().upper().endswith(f"END:{outer}"):
+            if "\n" not in text.strip():
+                raise ValueError("its lines end in neither LF nor CRLF" if text.strip() else "it is empty")
+            if not text[-200:].rstrip().upper().endswith(f"END:{outer}"):
                 raise ValueError(f"it doesn't finish with END:{outer}")
         except ValueError as error:
             workspace.skip(path, str(error))
             continue
         for record in records:
             yield Record(path, record)
+
+
+def trimmed(text: str) -> str:
+    """Without spaces at the ends of lines, which the parser rejects after a date. A folded line keeps them."""
+    return re.sub(r"(?<![ \t])[ \t]+(?=\r?\n[^ \t]|\Z)", "", text)
 
 
 def unfold(text: str) -> str:

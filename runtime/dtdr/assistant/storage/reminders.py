@@ -57,7 +57,7 @@ class Reminders:
     def complete(self, reminder: Reminder) -> datetime | None:
         """A repeating reminder stays open, and its next due time is returned."""
         text = reminder.record.text
-        todo = icalendar.Todo.from_ical(text)
+        todo = icalendar.Todo.from_ical(records.trimmed(text))
         step = _until_next(todo)
         if step:
             names = tuple(name for name in ("DTSTART", "DUE") if name in todo)
