@@ -94,9 +94,10 @@ def compare(options: argparse.Namespace, resources: ExitStack) -> dict[str, Any]
             results.run(PAPER, paper.plan, demo, number)
             if server:
                 results.ms[SERVER].append(results.run(SERVER, server.plan, demo, number)[1])
+    packed = replace(roomy, repack=True)
     shapes = {
         shape: _on_shape(
-            Engine(shape_model(*shape.split(":")), roomy), ours, warm, traces[: options.shape_requests]
+            Engine(shape_model(*shape.split(":")), packed), ours, warm, traces[: options.shape_requests]
         )
         for shape in options.shapes
     }

@@ -12,6 +12,7 @@ from dtdr.planning.prompt import written
 from dtdr.planning.writer import write_arguments
 from dtdr.retrieval.features import Kind
 from dtdr.retrieval.pointer import Guess, Pointing
+from dtdr.retrieval.retriever import MAX_REQUEST_CHARS
 from dtdr.tools.references import escape, map_strings, mentioned
 from dtdr.tools.tool import Call, Tool
 
@@ -66,13 +67,22 @@ class _Filler:
 
     def by_model(self, order_needs: list[int]) -> Filled:
         completion = self._begin(self._view(2, len(self._tool.required) + 1))
-        result = write_arguments(completion, self._tool, self._consultation.conversation, {}, None)
+        result = write_arguments(
+            completion, self._tool, self._consultation.conversation, {}, None, self._own_part()
+        )
         needs = sorted({*result.needs, *order_needs} - self._failed)
 
         def protect(text: str) -> str:
             return text if set(mentioned(text)) & set(result.needs) else escape(text, needs)
 
         return Filled(Call(self._tool.name, map_strings(result.arguments, protect), needs), result.missing)
+
+    def _own_part(self) -> str | None:
+        retriever, turn = self._consultation.retriever, self._turn
+        if retriever.was_taught(self._tool.name) or not 0 < len(turn.request.strip()) <= MAX_REQUEST_CHARS:
+            return None
+        called = [call.name for number, call in enumerate(turn.calls, 1) if number not in self._failed]
+        return retriever.descriptions.part_for(self._tool.name, turn.request.strip(), called)
 
     def by_pointer(self, pointing: Pointing) -> Filled:
         chosen: dict[str, Guess] = {}

@@ -25,7 +25,8 @@ class Choice:
     view: View | None = None
 
 
-def choose(consultation: Consultation, offered: Ranking) -> Choice:
+def choose(consultation: Consultation, request: str, offered: Ranking) -> Choice:
+    """`request` is the text that the retriever ranked for."""
     settings, turn = consultation.settings, consultation.conversation.current
     if settings.select == "retriever":
         return Choice(offered[0][0])
@@ -37,6 +38,11 @@ def choose(consultation: Consultation, offered: Ranking) -> Choice:
     if read_curve(consultation.retriever.calibration.choice_accuracy, best) >= _SURE:
         return Choice(offered[0][0])
     close = [pair for pair in offered[:_MAX_CLOSE_CANDIDATES] if pair[1] >= _CLOSE_SHARE_OF_BEST * best]
+    if consultation.retriever.method == "descriptions":
+        first, compete = close[0][0], consultation.retriever.descriptions.compete
+        close[1:] = [
+            (name, p) for name, p in close[1:] if END in (first, name) or compete(request, first, name)
+        ]
     return _ask(consultation, close, retriever_weight=1, model_weight=_MODEL_WEIGHT)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from dtdr.budget.loading import LoadedModel
 from dtdr.llm.decoding import Completion, Decoder, Usage
-from dtdr.planning.cards import card
+from dtdr.planning.cards import card, helps_to_write
 from dtdr.planning.conversation import Conversation
 from dtdr.planning.date_values import clock_note
 from dtdr.planning.prompt import Prompter, call_text
@@ -85,7 +85,8 @@ class Consultation:
         )
         if not self.settings.shows_every_tool:
             weighted = mask == "weighted" and len(view.ranking) > 1
-            cards += [card(tool, view.detail) + f" [{p:.2f}]" * weighted for tool, p in listed]
+            needed = [(tool, p) for tool, p in listed if len(view.ranking) > 1 or helps_to_write(tool)]
+            cards += [card(tool, view.detail) + f" [{p:.2f}]" * weighted for tool, p in needed]
             return self._prompter.call_prompt(
                 conversation, cards, clock_note([t for t, _ in listed], conversation)
             )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from dtdr.planning.conversation import Conversation
@@ -28,6 +28,10 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d(?=[-/]|\b(?<=[ /.]\d{4}))")
 _STATED_TODAY = re.compile(
     r"(?:today|current (?:date|time))\D{0,30}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)", re.I
 )
+
+
+def states_date_layout(text: str) -> bool:
+    return bool(_LAYOUT.search(text))
 
 
 def date_layout(tool: Tool, name: str) -> str | None:
@@ -58,10 +62,7 @@ def date_value(tool: Tool, name: str, conversation: Conversation, arguments: dic
         if (phrase.has_day and "%d" in layout) or (phrase.has_clock and "%M" in layout)
     ]
 
-    def shown(moment: datetime) -> str:
-        text = moment.astimezone().strftime(layout) if "%z" in layout else moment.strftime(layout)
-        return f"{text[:-2]}:{text[-2:]}" if "%z" in layout else text
-
+    shown = partial(_shown, layout=layout)
     own = set(strings_in(arguments))
     used = own.union(*(strings_in(call.arguments) for call in conversation.current.calls))
     fresh = [phrase for phrase in phrases if shown(phrase.start) not in used]
@@ -78,11 +79,23 @@ def date_value(tool: Tool, name: str, conversation: Conversation, arguments: dic
     return shown(min(fresh, key=lambda phrase: _distance(phrase, request, own)).start) if fresh else None
 
 
+def time_words(conversation: Conversation) -> list[str]:
+    request = conversation.current.request
+    return [request[phrase.begin : phrase.end] for phrase in _phrases(request, _now(conversation))]
+
+
 def clock_note(tools: Iterable[Tool], conversation: Conversation) -> str:
     """The date, for the prompt's last line, if a tool takes one that code can't find in the request."""
     now = _now(conversation)
-    dated = any(date_layout(tool, name) for tool in tools for name in tool.required)
-    return f"Today is {now:%A %Y-%m-%d}." if dated and not _phrases(conversation.current.request, now) else ""
+    layouts = [layout for tool in tools for name in tool.required if (layout := date_layout(tool, name))]
+    if not layouts or _phrases(conversation.current.request, now):
+        return ""
+    return f'Today is {now:%A}, written "{_shown(now.replace(hour=9, minute=0), layouts[0])}".'
+
+
+def _shown(moment: datetime, layout: str) -> str:
+    text = moment.astimezone().strftime(layout) if "%z" in layout else moment.strftime(layout)
+    return f"{text[:-2]}:{text[-2:]}" if "%z" in layout else text
 
 
 def _now(conversation: Conversation) -> datetime:

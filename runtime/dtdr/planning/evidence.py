@@ -17,11 +17,11 @@ _WORD = re.compile(
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _NAME = re.compile(r"(?<=[^.!?\s] )[A-Z]\w+|(?<!\w)['\"“‘][^'\"”’]+['\"”’]|\S+[@_/.]\w\S*")
 _PROPER = r"(?:[A-Z]\.)*+ ?[A-Z][\w'-]*+(?: [A-Z][\w'-]*+)*+(?![@/(]|\.\w|, [A-Z]| (?:of|the|de|van) [A-Z])"
-_QUOTE = r"\"([^\"]+)\"|“([^”]+)”|(?<!\w)'(\S.*?)'(?!\w)"
+QUOTE = r"\"([^\"]+)\"|“([^”]+)”|(?<!\w)'(\S.*?)'(?!\w)"
 _MESSAGE = re.compile(
     r"(?:\b(?:saying|that says|to say|(?:body|text|message|content)(?=:| [\"'“]))\b"
     r"|\b(?i:text|tell|message|email)(?: [A-Z]\w+){1,2}(?: that\b|:|(?= [\"'“]))):?\s+(?:that )?"
-    rf"(?:{_QUOTE}|(.+?)(?=,? (?:and )?then |, and |\. (?:Then|Also|After)\b|\.?\s*$))",
+    rf"(?:{QUOTE}|(.+?)(?=,? (?:and )?then |, and |\. (?:Then|Also|After)\b|\.?\s*$))",
     re.DOTALL,
 )
 _NEGATIONS = frozenset("no not non t never without except exclude excluding disable skip".split())  # noqa: SIM905
@@ -145,6 +145,9 @@ class Evidence:
 
     def says(self, text: str) -> bool:
         return text.lower() in self._lower
+
+    def names(self, text: str) -> bool:
+        return text.lower() in self.request.lower()
 
     def count(self, value: Any) -> int:
         return min((self._lower.count(leaf.lower()) for leaf in leaves(value)), default=1)

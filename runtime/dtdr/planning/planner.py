@@ -99,8 +99,8 @@ class Planner:
         consultation = self._consult(conversation, retriever, None)
         step, turn = Step(), conversation.current
         with self._recording(step, consultation.usage):
-            offered = self._offer(retriever, _retrieval_text(conversation, retriever), turn, set())
-            return choose(consultation, offered).name, step
+            request = _retrieval_text(conversation, retriever)
+            return choose(consultation, request, self._offer(retriever, request, turn, set())).name, step
 
     def _consult(
         self, conversation: Conversation, retriever: Retriever, stop: Callable[[], bool] | None
@@ -129,7 +129,7 @@ class Planner:
             with _retrieving(step):
                 offered = [(tool, 1.0)] if tool else self._offer(retriever, request, turn, ruled_out)
             step.offered = [name for name, _ in offered]
-            choice = Choice(tool) if tool else choose(consultation, offered)
+            choice = Choice(tool) if tool else choose(consultation, request, offered)
             if choice.name == END:
                 return None
             with _retrieving(step):

@@ -27,6 +27,7 @@ DROPPED_MARK = "[Earlier turns were cut.]\n"
 CALL_ROOM_TOKENS = 160
 MAX_RESULT_TOKENS = 512
 MIN_RESULT_TOKENS = 16
+BRIEF_VALUE_TOKENS = 12
 # No token is longer on average, so longer text needn't be tokenized to know that it won't fit.
 MAX_CHARS_PER_TOKEN = 12
 
@@ -119,7 +120,7 @@ class Prompter:
         *earlier, current = conversation.turns
         request, cap = self._whole(current.request), self.result_tokens
         while True:
-            calls = self._calls(current, cap)
+            calls = self._calls(current, cap, brief=True)
             spare = context - room_tokens - len(render([*head, ("user", request)])) - len(calls)
             if spare >= 0 or cap <= MIN_RESULT_TOKENS:
                 break
@@ -152,13 +153,23 @@ class Prompter:
         first = next(steady, fitting[0] if fitting else len(pairs))
         return [message for pair in pairs[first:] for message in pair]
 
-    def _calls(self, turn: Turn, cap: int) -> list[int]:
+    def _calls(self, turn: Turn, cap: int, brief: bool = False) -> list[int]:
         tokens = []
         for number, call in enumerate(turn.calls, 1):
             result = turn.results[number - 1] if number <= len(turn.results) else None
-            tokens += self._cut(call_text(call), 2 * cap)
+            whole = not brief or (result is not None and result.failed)
+            tokens += self._cut(call_text(call if whole else self._brief(call)), 2 * cap)
             tokens += self._line(self._cut(_result_text(number, result, cap * MAX_CHARS_PER_TOKEN), cap))
         return tokens
+
+    def _brief(self, call: Call) -> Call:
+        """Short values tell calls apart. Long ones came from the open request, and needn't be read twice."""
+        short = {
+            name: value
+            for name, value in call.arguments.items()
+            if len(self._cut(written(value), BRIEF_VALUE_TOKENS)) <= BRIEF_VALUE_TOKENS
+        }
+        return Call(call.name, short or dict(list(call.arguments.items())[:1]))
 
     def _line(self, tokens: list[int]) -> list[int]:
         return tokens + self._tokens("\n")

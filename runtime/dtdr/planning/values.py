@@ -2,13 +2,16 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import Any
 
 from dtdr.llm.decoding import Completion, CutOff
 from dtdr.planning.conversation import Conversation
-from dtdr.planning.date_values import date_value
+from dtdr.planning.date_values import date_layout, date_value, time_words
 from dtdr.planning.evidence import Evidence, stems
+from dtdr.planning.look_ups import gives, gives_handle, is_look_up
 from dtdr.planning.prompt import written
+from dtdr.planning.quotations import quotations
 from dtdr.tools.references import as_text, escape, map_strings, mentioned, resolve, sole_reference, strings_in
 from dtdr.tools.schema import choices_of, parameter_schema, types_of, value_problems
 from dtdr.tools.tool import Call, Schema, Tool
@@ -25,11 +28,19 @@ SECOND_LOOK_PULL = 2.5
 
 _EXAMPLE = re.compile(r"(?<!\w)['\"]([^'\"]{2,60})['\"]|e\.g\.,? ([A-Z][\w ,]{2,40})")
 _MESSAGE_NAME = re.compile(r"(?:\w+_)?(?:message|body|text|content|comment)", re.IGNORECASE)
+_TEXT_NAME = re.compile(rf"{_MESSAGE_NAME.pattern}|context|notes?|description", re.IGNORECASE)
 _TWO_PART = re.compile(r"[A-Z][^,]*, [A-Z][^,]*")
 
 
 def _plain(number: float) -> float:
     return int(number) if number.is_integer() else number
+
+
+def _is_bare(result: Any) -> bool:
+    """A value to pass on whole, not a sentence or a record to pick one from."""
+    return isinstance(result, int) or (
+        isinstance(result, str) and not re.search(r"[^\W\d] \w+ |[\n{]", result)
+    )
 
 
 def _wants_two_parts(schema: Schema) -> bool:
@@ -39,31 +50,60 @@ def _wants_two_parts(schema: Schema) -> bool:
 
 
 class ValueWriter:
-    """`shown` holds the arguments so far. `sure` names those that were not the model's guess."""
+    """`shown` holds the arguments so far. `sure` names those that were not the model's guess.
 
-    def __init__(self, completion: Completion, tool: Tool, conversation: Conversation) -> None:
+    `evidence` leaves out what the request says about other calls. Only a required value may come from there.
+    """
+
+    def __init__(
+        self, completion: Completion, tool: Tool, conversation: Conversation, part: str | None = None
+    ) -> None:
         self.shown: dict[str, Any] = {}
         self.sure: set[str] = set()
-        self.evidence = Evidence(conversation)
+        self._unseen: set[str] = set()
+        turn = conversation.current
+        self._own = replace(
+            conversation, turns=[*conversation.turns[:-1], replace(turn, request=part or turn.request)]
+        )
+        self.evidence, self.everything = Evidence(self._own), Evidence(conversation)
         self._completion = completion
         self._tool = tool
         self._conversation = conversation
-        turn = conversation.current
         failed = {number for number, result in enumerate(turn.results, 1) if result.failed}
         self._usable = [number for number in range(1, len(turn.calls) + 1) if number not in failed]
         self.pending = [number for number in self._usable if number > len(turn.results)]
         self._sources = [*self.evidence.sources, " ".join(f"${number}" for number in self._usable)]
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the model has seen an argument yet."""
+        return bool(self.shown.keys() - self._unseen)
+
     def lead(self, name: str) -> str:
-        return f"{', ' if self.shown else '('}{name}="
+        return f"{', ' if self.is_open else '('}{name}="
+
+    @property
+    def spent(self) -> list[Any]:
+        """What the call accounts for: its name, its values, and the words that its dates came from."""
+        dated = any(date_layout(self._tool, name) for name in self.sure)
+        keys = [
+            self._conversation.current.calls[number - 1].arguments for number in self.references(self.shown)
+        ]
+        return [self._tool.name, *self.shown.values(), *keys, *(time_words(self._own) if dated else [])]
 
     def show(self, name: str, value: Any) -> None:
-        self._completion.force(self.lead(name) + written(value))
+        # A date with its time takes twenty tokens to read, and tells the model nothing that the request doesn't.
+        if isinstance(value, str) and ":" in value and date_layout(self._tool, name):
+            self._unseen.add(name)
+        else:
+            self._completion.force(self.lead(name) + written(value))
         self.shown[name] = value
 
     def fill_evident(self, name: str) -> bool:
         """Fill in a date, a message, or a value that the request labels, without the model."""
-        value: Any = date_value(self._tool, name, self._conversation, self.shown)
+        value: Any = date_value(self._tool, name, self._own, self.shown)
+        if value is None and name in self._tool.required:
+            value = date_value(self._tool, name, self._conversation, self.shown)
         switch = {
             as_text(c).lower(): c for c in choices_of(self._tool.properties[name], self._tool.parameters)
         }
@@ -74,13 +114,38 @@ class ValueWriter:
         elif self._is_numeric(name) and (number := self.evidence.number_of(name)) is not None:
             value = _plain(number)
         elif value is None and not switch and not _wants_two_parts(self._tool.properties[name]):
-            value = self.evidence.name_after(name)
-            value = None if value in leaves(self._earlier_values()) else value
+            value = self._looked_up(name) or self._labelled(name)
         if value is None or self.problems(name, value):
             return False
         self.show(name, value)
         self.sure.add(name)
         return True
+
+    def _looked_up(self, name: str) -> str | list[str] | None:
+        """The unused results of looking up what this call's part of the request names."""
+        turn = self._conversation.current
+        found = [
+            f"${number}"
+            for number in self._unused()
+            if gives_handle(call := turn.calls[number - 1], self._tool, name)
+            and any(map(self.evidence.names, leaves(call.arguments)))
+            and (number in self.pending or _is_bare(turn.results[number - 1].value))
+        ]
+        if "array" in types_of(self._tool.properties[name], self._tool.parameters):
+            return found or None
+        return found[0] if found else None
+
+    def _unused(self) -> list[int]:
+        calls = self._conversation.current.calls
+        taken = {*self.references(self.shown), *(need for call in calls for need in call.needs)}
+        return [number for number in self._usable if number not in taken]
+
+    def _labelled(self, name: str) -> str | None:
+        taken = self._earlier_values()
+        quoted = [text for text, names in quotations(self.evidence.request, self._tool) if names == [name]]
+        spare = [text for text in quoted if text not in leaves(taken)]
+        value = spare[0] if len(spare) == 1 else self.evidence.name_after(name)
+        return None if value in leaves(taken) or self._results_meant(name, value) else value
 
     def _earlier_values(self) -> list[Any]:
         calls = self._conversation.current.calls
@@ -108,7 +173,7 @@ class ValueWriter:
             self._completion.rewind(mark)
             prefix = re.sub(r"([\\.^$|?*+()\[\]{}])", r"\\\1", value)
             value = draft = self._write(name, {"type": "string", "pattern": f"^{prefix}, [A-Z][^,]{{1,24}}$"})
-        if self._is_numeric(name) and not self.references(value) and not self.evidence.support(value):
+        if self._is_numeric(name) and not self.references(value) and not self.everything.support(value):
             self._completion.rewind(mark)
             value, draft = self._said_number(name, value), None
         if isinstance(value, str) and not self.problems(name, spelt := self.evidence.as_spelt(value)):
@@ -125,6 +190,7 @@ class ValueWriter:
 
     def fill_whole_object(self) -> None:
         """For schemas whose parameters depend on each other, or have no names."""
+        self._unseen.clear()
         self.shown, _ = self._completion.value(
             self._tool.parameters, "(**", (")",), MAX_VALUE_TOKENS, self._sources, "" if self._usable else "$"
         )
@@ -133,7 +199,7 @@ class ValueWriter:
         """`$N` is money, not a result, inside longer text when the conversation says it too."""
         found = set()
         for text in strings_in(value):
-            money = [] if sole_reference(text) or "$" not in text else mentioned(self.evidence.sources)
+            money = [] if sole_reference(text) or "$" not in text else mentioned(self.everything.sources)
             found |= {number for number in mentioned(text) if number in self._usable and number not in money}
         return sorted(found)
 
@@ -146,7 +212,7 @@ class ValueWriter:
 
     def problems(self, name: str, value: Any) -> list[str]:
         for text in strings_in(value):
-            if sole_reference(text) and not self.references(text) and not self.evidence.says(text):
+            if sole_reference(text) and not self.references(text) and not self.everything.says(text):
                 return [f"{text} is no earlier result"]
         return value_problems(parameter_schema(self._tool, name), self.resolved(value), self.pending)
 
@@ -195,34 +261,55 @@ class ValueWriter:
     def _may_be_in_request(self, name: str, value: Any) -> bool:
         if not isinstance(value, str) or name not in self._tool.required or self.references(value):
             return False
-        return not self.evidence.support(value) and not self.pending and bool(self._spare_words())
+        return not self.everything.support(value) and not self.pending and bool(self._spare_words())
 
     def _ignores_request(self, name: str, value: Any, schema: Schema) -> bool:
         """The value echoes the schema's example or default, while a name in the request is still unused."""
         evidence = self.evidence
-        if not isinstance(value, str) or self.references(value) or evidence.support(value) > 0.5:
+        if not isinstance(value, str) or self.references(value) or self.everything.support(value) > 0.5:
             return False
         echo = evidence.unsaid_words(value) & stems(f"{schema.get('description')} {schema.get('default')}")
         optional = name not in self._tool.required
         suspect = evidence.asks_about(name, besides=self._tool.name) if optional else echo
         return bool(suspect and evidence.spare_names([self._tool.name, *self.shown.values()]))
 
-    def _results_meant(self, name: str, value: Any) -> list[Any]:
-        """An unused result, where the model made a value up or repeated what was only the key to look it up."""
+    def takes_result(self, name: str, value: Any) -> bool:
+        """Whether an optional parameter is a likely place for the results that `value` refers to."""
         calls = self._conversation.current.calls
-        taken = {*self.references(self.shown), *(need for call in calls for need in call.needs)}
-        if not value or self.references(value) or not isinstance(value, str | list):
+        named = self.evidence.asks_about(name, besides=self._tool.name) or _TEXT_NAME.fullmatch(name)
+        return all(
+            gives(calls[number - 1], self._tool, name) or (named and self._may_fill(name, number))
+            for number in self.references(value)
+        )
+
+    def _may_fill(self, name: str, number: int) -> bool:
+        """Not with an address or a path that was looked up for another part of the request."""
+        call = self._conversation.current.calls[number - 1]
+        is_ours = any(map(self.evidence.names, leaves(call.arguments)))
+        return is_ours or not is_look_up(call) or gives(call, self._tool, name)
+
+    def _results_meant(self, name: str, value: Any) -> list[Any]:
+        """Results, where the model made a value up or repeated what was only the key to look one up."""
+        if self.references(value) or not isinstance(value, str | list):
             return []
-        for number in reversed([number for number in self._usable if number not in taken]):
-            call = calls[number - 1]
-            keys = [given for key, given in call.arguments.items() if key != name]
-            repeated = (
-                value in keys or (isinstance(value, list) and value[0] in keys)
-            ) and call.name != self._tool.name
-            gives = stems(name) & stems(call.name) - stems(" ".join(call.arguments))
-            if (repeated and gives) or (number in self.pending and not self.evidence.support(value)):
-                return [[f"${number}"], f"${number}"] if isinstance(value, list) else [f"${number}"]
-        return []
+        calls = self._conversation.current.calls
+        found = {
+            key: f"${number}"
+            for number in self._usable
+            if gives(calls[number - 1], self._tool, name)
+            for parameter, key in calls[number - 1].arguments.items()
+            if parameter != name and isinstance(key, str)
+        }
+        if (swapped := map_strings(value, lambda text: found.get(text, text))) != value:
+            return [swapped, *swapped[:1]] if isinstance(swapped, list) else [swapped]
+        unused = [
+            f"${number}"
+            for number in self._unused()
+            if number in self.pending and self._may_fill(name, number)
+        ][-1:]
+        if not unused or self.everything.support(value):
+            return []
+        return [unused, *unused] if isinstance(value, list) else unused
 
     def _without_stutter(self, value: Any) -> Any:
         """A list holds an item no more often than the conversation says it."""
@@ -231,7 +318,7 @@ class ValueWriter:
         return [
             item
             for at, item in enumerate(value)
-            if value[:at].count(item) < max(self.evidence.count(item), 1)
+            if value[:at].count(item) < max(self.everything.count(item), 1)
         ]
 
     def _stand_ins(self, schema: Schema, value: Any) -> list[Any]:

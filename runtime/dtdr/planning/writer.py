@@ -12,6 +12,7 @@ from dtdr.planning.values import ValueWriter
 from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of, problems, types_of
 from dtdr.tools.tool import Tool
+from dtdr.tools.transcripts import leaves
 
 MAX_WEIGHED_OPTIONALS = 24
 MAX_UNGROUNDED_OPTIONALS = 2
@@ -19,6 +20,9 @@ MAX_UNGROUNDED_OPTIONALS = 2
 NAMED_BONUS = 4.0
 LEFTOVER_BONUS = 3.0
 
+_ASKING_WORDS = stems(
+    "also then just now please called named titled new create make open show get find check send set up look"
+)
 _FREE_FORM_KEYWORDS = ("anyOf", "oneOf", "allOf", "patternProperties", "additionalProperties")
 
 
@@ -37,13 +41,15 @@ def write_arguments(
     conversation: Conversation,
     known: dict[str, Any],
     wanted: list[str] | None,
+    part: str | None = None,
 ) -> Written:
     """Go on from the tool's name. Raises CutOff rather than return arguments that are unfinished or invalid.
 
     `known` values are shown as they are, and not returned. With `wanted`, exactly those are written.
     Without, the required ones are, and the optional ones that the conversation gives.
+    `part` is what the request says about this call, if it asks for others too.
     """
-    values, start = ValueWriter(completion, tool, conversation), completion.mark()
+    values, start = ValueWriter(completion, tool, conversation, part), completion.mark()
 
     def faults() -> list[str]:
         return problems(tool, values.resolved(values.shown), values.pending)
@@ -73,7 +79,7 @@ def _is_made_up(name: str, tool: Tool, values: ValueWriter) -> bool:
     value, schema = values.shown[name], tool.properties[name]
     if name in values.sure or "default" in schema or values.references(value):
         return False
-    return not choices_of(schema, tool.parameters) and not values.evidence.support(value)
+    return not choices_of(schema, tool.parameters) and not values.everything.support(value)
 
 
 class _Optionals:
@@ -93,10 +99,10 @@ class _Optionals:
         while misses < MAX_UNGROUNDED_OPTIONALS:
             odds = {name: bonus for name in waiting if (bonus := self._bonus(name)) is not None}
             names = sorted(odds, key=lambda name: -odds[name])[:MAX_WEIGHED_OPTIONALS]
-            if not names:
+            if not names or not (any(odds.values()) or self._has_words_left()):
                 return
             ending, *scores = self._completion.weigh(
-                [")" if values.shown else "()", *map(values.lead, names)]
+                [")" if values.is_open else "()", *map(values.lead, names)]
             )
             score, name = max((score + odds[name], name) for score, name in zip(scores, names, strict=True))
             if score < ending:
@@ -105,7 +111,13 @@ class _Optionals:
             misses += not self._try(name)
 
     def _spare_words(self) -> set[str]:
-        return self._evidence.spare_words([self._tool.name, *self._values.shown.values()])
+        return self._evidence.spare_words(self._values.spent)
+
+    def _has_words_left(self) -> bool:
+        """Whether the request says more than the call so far accounts for, or an earlier turn or result might."""
+        tool = self._tool
+        accounted = stems(" ".join([tool.description[:300], *self._values.shown])) | _ASKING_WORDS
+        return bool(self._spare_words() - accounted or any(map(str.strip, self._evidence.sources[1:])))
 
     def _fill_named_choice(self, name: str) -> bool:
         """The one listed choice that the request names needs no model."""
@@ -119,16 +131,16 @@ class _Optionals:
 
     def _bonus(self, name: str) -> float | None:
         """How much the request favours this parameter, or None if it can't have asked for it."""
-        schema, root, taken = self._tool.properties[name], self._tool.parameters, self._values.shown.values()
+        schema, root, taken = self._tool.properties[name], self._tool.parameters, self._values.spent
         named = NAMED_BONUS * self._evidence.asks_about(name, besides=self._tool.name)
         if date_layout(self._tool, name) or choices_of(schema, root):
             return named or None
         if types_of(schema, root) <= {"integer", "number", "null"}:
             return named + LEFTOVER_BONUS if self._evidence.spare_numbers(taken) else None
-        return named + LEFTOVER_BONUS * bool(self._evidence.spare_names([self._tool.name, *taken]))
+        return named + LEFTOVER_BONUS * bool(self._evidence.spare_names(taken))
 
     def _try(self, name: str) -> bool:
-        mark, others = self._completion.mark(), list(self._values.shown.values())
+        mark, others = self._completion.mark(), self._values.spent
         try:
             self._values.fill(name)
             if self._is_given(name, others):
@@ -142,11 +154,17 @@ class _Optionals:
 
     def _is_given(self, name: str, others: list[Any]) -> bool:
         tool, value = self._tool, self._values.shown[name]
-        if value is None or value in others:
+        if (
+            value is None
+            or value in others
+            or (isinstance(value, list) and {*leaves(value)} <= {*leaves(others)})
+        ):
             return False
-        if self._values.references(value) or name in self._values.sure:
+        if name in self._values.sure:
             return True
+        if self._values.references(value):
+            return self._values.takes_result(name, value)
         # Words that the tool or another argument accounts for are no sign that this parameter was meant.
-        accounted = stems(" ".join([tool.name, tool.description[:300], name, *map(as_text, others)]))
+        accounted = stems(" ".join([tool.description[:300], name, *map(as_text, others)]))
         fresh = not isinstance(value, str) or value.isdigit() or not stems(value) <= accounted
         return fresh and self._evidence.support(value) > 0.5

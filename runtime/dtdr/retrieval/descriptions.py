@@ -28,12 +28,10 @@ _ORDER_DECAY = 0.75
 _SUPPLIER_WEIGHT = 1.3
 _REPEAT_MARGIN = 0.1
 _PARALLEL_COSINE = 0.45
+_OWN_CLAUSE = 0.3
 
-# When the request spells out such a value, no tool has to look it up.
-_SPELT_OUT = re.compile(r"\S@\w|://|\d{3}|[\w~.]/\w|\b[A-Za-z]+[-_]?\d+")
 _VALUE = re.compile(r"(?<=\s)[A-Z]\w+|\d+|\"[^\"]+\"")
 _LISTED_NAMES = re.compile(r"(?<=\s)[A-Z]\w+(?:(?:, | and |, and )[A-Z]\w+)+")
-_NAME_OR_QUOTE = re.compile(r"\s(?:[A-Z]\w|[\"'“])|\w\.\w{2,4}\b|\b(?:my|our)\b")
 
 
 def described(tool: Tool) -> str:
@@ -113,6 +111,31 @@ class Descriptions:
         wants = np.append(wants / wants.max() * (1 - finished), finished)
         return wants / wants.sum()
 
+    def part_for(self, name: str, request: str, called: Sequence[str]) -> str:
+        """The request, less the clauses that ask for other calls."""
+        if len(split_clauses(request)) < 2:
+            return request
+        match, row = self.match(request), self._rows[name]
+        made = [self._rows[other] for other in called if other in self._rows]
+        before, after = self._unserved(match, made), self._unserved(match, [*made, row])
+        supplied = np.array([row in self._suppliers_for(match, clause) for clause in range(len(before))])
+        own = match.asks * np.where(supplied, before, before - after) > _OWN_CLAUSE
+        if not own.any():
+            return request
+        if supplied[own].all():
+            own[own.argmax() + 1 :] = False
+        # "..., and attach the report" asks for a look-up, whose result is this call's.
+        own[1:] |= own[:-1] & np.isin(match.scores.argmax(axis=1), self.suppliers.of(row))[1:]
+        others = ~own & (match.asks > 0.5)
+        kept = [text for text, other in zip(match.clauses, others, strict=True) if not other]
+        return ". ".join(kept) if others.any() else request
+
+    def compete(self, request: str, one: str, other: str) -> bool:
+        """Whether two tools are readings of one clause. If not, both are wanted, and neither need be chosen."""
+        meant = self.match(request).meant
+        fit = meant[:, [self._rows[one], self._rows[other]]] / meant.max(axis=1, keepdims=True)
+        return bool(fit.min(axis=1).max() > _OWN_CLAUSE)
+
     def _match(self, request: str) -> Match:
         clauses = split_clauses(request)
         vectors = np.array([self.encoder.embed(clause.text) for clause in clauses])
@@ -135,10 +158,7 @@ class Descriptions:
         return Match(texts, scores, softmax(_SHARPNESS * scores), asks, parallel)
 
     def _suppliers_for(self, match: Match, clause: int) -> list[int]:
-        text = match.clauses[clause]
-        if _SPELT_OUT.search(text) or not _NAME_OR_QUOTE.search(text):
-            return []
-        return self.suppliers.of(int(match.scores[clause].argmax()))
+        return self.suppliers.wanted(int(match.scores[clause].argmax()), match.clauses[clause])
 
     def _unserved(self, match: Match, made: Sequence[int]) -> np.ndarray:
         """How far each clause is still unserved after these calls."""

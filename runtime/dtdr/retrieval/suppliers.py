@@ -13,6 +13,18 @@ _GETTER = re.compile(r"(?:^|_)(?:get|find|lookup|look_up|resolve)_(?!.*_by_)(\w+
 _HANDLES = frozenset(terms("id address number path url link email phone uuid key token handle code"))
 _MAX_SUPPLIERS = 3
 
+# When the request spells out such a value, no tool has to look it up.
+_SPELT_OUT = re.compile(r"\S@\w|://|\d{3}|[\w~.]/\w|\b[A-Za-z]+[-_]?\d+")
+_PATH = re.compile(r"://|[\w~.]/\w")
+_FILE = re.compile(r"(?<![\w.@])[\w-]+\.[a-z]\w{1,3}\b(?![@.]\w)|\b(?i:attach|files?\b|pdf|documents?\b)")
+_NAME = re.compile(r"\s(?:[A-Z]\w|[\"'“])|\b(?:my|our)\b")
+# Capitals and quotes that name nobody: titles, messages, files and times.
+_NO_NAME = re.compile(
+    r"\b(?:titled|called|subject|saying|says|message|as):? [\"“'][^\"”]{1,400}[\"”']"
+    r"|[\"“][^\"”]{1,200}\.\w{2,4}\W?[\"”]"
+    r"|\b(?:[A-Z][a-z]+day|[A-Z]{2,}|[A-Z][a-z]+ \d{1,2}(?:st|nd|rd|th)?)\b"
+)
+
 
 class Suppliers:
     def __init__(self, tools: Sequence[Tool]) -> None:
@@ -25,6 +37,16 @@ class Suppliers:
                 takes_it = any(gift <= set(terms(name)) for name in tool.required)
                 if gift & _HANDLES and not takes_it and row not in self._gifts[gift]:
                     self._gifts[gift].append(row)
+
+    def wanted(self, row: int, clause: str) -> list[int]:
+        """This tool's suppliers, if the clause names something that they could look up."""
+        names_file = _FILE.search(clause) and not _PATH.search(clause)
+        names_other = _NAME.search(_NO_NAME.sub("", clause)) and not _SPELT_OUT.search(clause)
+        return [
+            supplier
+            for supplier in (self.of(row) if names_file or names_other else [])
+            if (names_file if "path" in terms(self._tools[supplier].name) else names_other)
+        ]
 
     def of(self, row: int) -> list[int]:
         """The tools that give something which this one's schema speaks of."""
