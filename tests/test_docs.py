@@ -25,7 +25,7 @@ def runs(page: Path) -> bool:
     return any(kind in ("python", "sh") for kind, _, _ in BLOCK.findall(page.read_text()))
 
 
-@pytest.mark.parametrize("page", filter(runs, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(runs, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, real_model, shop_bundle, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copytree(shop_bundle, tmp_path / "shop")  # made once, by the command in docs/export.md

@@ -165,7 +165,7 @@ def test_a_disconnect_during_prefill_cancels_and_the_retry_finishes(small_client
 
 
 def test_a_token_that_the_grammar_refuses_fails_one_request(small_client, small_chat, monkeypatch):
-    request = {"messages": "Timer for 4 minutes", "tools": [TIMER], "tool_choice": "required"}
+    request = {"messages": "Start a timer of 4", "tools": [TIMER], "tool_choice": "required"}
     (word,) = small_chat._planner.model.engine.tokenize(" tea")
     with monkeypatch.context() as patch, pytest.raises(openai.InternalServerError):
         patch.setattr(JsonGeneration, "_choose", lambda *_: word)

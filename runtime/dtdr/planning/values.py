@@ -141,11 +141,11 @@ class ValueWriter:
         return [number for number in self._usable if number not in taken]
 
     def _labelled(self, name: str) -> str | None:
-        taken = self._earlier_values()
+        taken = set(leaves(self._earlier_values()))
         quoted = [text for text, names in quotations(self.evidence.request, self._tool) if names == [name]]
-        spare = [text for text in quoted if text not in leaves(taken)]
+        spare = [text for text in quoted if text not in taken]
         value = spare[0] if len(spare) == 1 else self.evidence.name_after(name)
-        return None if value in leaves(taken) or self._results_meant(name, value) else value
+        return None if value in taken or self._results_meant(name, value) else value
 
     def _earlier_values(self) -> list[Any]:
         calls = self._conversation.current.calls

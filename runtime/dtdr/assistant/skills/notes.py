@@ -59,14 +59,14 @@ def create_note(task: Task, title: Title = "", text: Annotated[str, "What the no
 def append_note(task: Task, title: Title = "", text: Annotated[str, "What to add"] = "") -> str:
     """Add text to the end of an existing note or list."""
     if both := _TWO_ADDITIONS.search(task.clause(text)):
-        found = [find_notes(task.workspace, both[2]), find_notes(task.workspace, both[4])]
-        if all(len(paths) == 1 for paths in found):
+        targets = [find_notes(task.workspace, both[2]), find_notes(task.workspace, both[4])]
+        if all(len(paths) == 1 for paths in targets):
             # The planner may see one call here, or two.
             if both[0] not in task.served:
                 task.served.add(both[0])
-                _append(task, found[0][0], task.text(both[1]))
-                _append(task, found[1][0], task.text(both[3]))
-            return task.seal("text", text_of(task.workspace, found[1][0]))
+                _append(task, targets[0][0], task.text(both[1]))
+                _append(task, targets[1][0], task.text(both[3]))
+            return task.seal("text", text_of(task.workspace, targets[1][0]))
     title = wording.tidy(title, task.request) or ("it" if task.focus.get("document") else "")
     while not (found := _notes_called(task, title)):
         if _TASK_LIST.fullmatch(title):
