@@ -13,6 +13,7 @@ from dtdr.assistant import talk
 from dtdr.assistant.samples import write_samples
 from dtdr.assistant.session import Assistant, undo
 from dtdr.assistant.toolbox import builtin_tools
+from dtdr.assistant.wording import headline
 from dtdr.paths import assistant_bundle
 from dtdr.retrieval.bundle import read_bundle
 from dtdr.tools.demonstrations import read_demonstrations
@@ -186,3 +187,10 @@ def test_added_tools_work_beside_the_built_in_ones(small_model, home):
 def test_the_model_is_stopped_before_it_claims_an_action():
     pieces = ["Lima", " is", " nice.", " I", " have", " booked", " it.", " Enjoy!"]
     assert "".join(talk.without_claims(pieces)) == "Lima is nice."
+
+
+@pytest.mark.parametrize(
+    ("text", "title"), [("- milk\n- eggs", "Milk"), ("## plans", "Plans"), ("-5 degrees. Cold", "-5 degrees")]
+)
+def test_a_made_up_title_has_no_list_mark(text, title):
+    assert headline(text) == title

@@ -144,5 +144,6 @@ def shortened(text: str, limit: int) -> str:
 
 def headline(text: str, max_words: int = 6) -> str:
     """A title or a subject, for text that came without one."""
-    first = " ".join(re.split(r"[.!?:]\s|\n", text.strip())[0].split()[:max_words])[:60].rstrip(".,;:")
+    sentence = re.split(r"[.!?:]\s|\n", re.sub(r"^\s*(?:[-*•]|#+)\s", "", text).strip())[0]
+    first = " ".join(sentence.split()[:max_words])[:60].rstrip(".,;:")
     return first[:1].upper() + first[1:]
