@@ -8,13 +8,13 @@ from typing import Any
 from dtdr.llm.decoding import Completion, CutOff
 from dtdr.planning.conversation import Conversation
 from dtdr.planning.date_values import date_layout, date_value, time_words
+from dtdr.planning.earlier_results import EarlierResults
 from dtdr.planning.evidence import Evidence, stems
-from dtdr.planning.look_ups import gives, gives_handle, is_look_up
 from dtdr.planning.prompt import written
 from dtdr.planning.quotations import quotations
-from dtdr.tools.references import as_text, escape, map_strings, mentioned, resolve, sole_reference, strings_in
+from dtdr.tools.references import as_text, mentioned, sole_reference, strings_in
 from dtdr.tools.schema import choices_of, parameter_schema, types_of, value_problems
-from dtdr.tools.tool import Call, Schema, Tool
+from dtdr.tools.tool import Schema, Tool
 from dtdr.tools.transcripts import leaves
 
 MAX_VALUE_TOKENS = 1024
@@ -34,13 +34,6 @@ _TWO_PART = re.compile(r"[A-Z][^,]*, [A-Z][^,]*")
 
 def _plain(number: float) -> float:
     return int(number) if number.is_integer() else number
-
-
-def _is_bare(result: Any) -> bool:
-    """A value to pass on whole, not a sentence or a record to pick one from."""
-    return isinstance(result, int) or (
-        isinstance(result, str) and not re.search(r"[^\W\d] \w+ |[\n{]", result)
-    )
 
 
 def _wants_two_parts(schema: Schema) -> bool:
@@ -69,10 +62,8 @@ class ValueWriter:
         self._completion = completion
         self._tool = tool
         self._conversation = conversation
-        failed = {number for number, result in enumerate(turn.results, 1) if result.failed}
-        self._usable = [number for number in range(1, len(turn.calls) + 1) if number not in failed]
-        self.pending = [number for number in self._usable if number > len(turn.results)]
-        self._sources = [*self.evidence.sources, " ".join(f"${number}" for number in self._usable)]
+        self.results = EarlierResults(tool, turn, self.evidence, self.everything)
+        self._sources = [*self.evidence.sources, " ".join(f"${number}" for number in self.results.usable)]
 
     @property
     def is_open(self) -> bool:
@@ -87,7 +78,8 @@ class ValueWriter:
         """What the call accounts for: its name, its values, and the words that its dates came from."""
         dated = any(date_layout(self._tool, name) for name in self.sure)
         keys = [
-            self._conversation.current.calls[number - 1].arguments for number in self.references(self.shown)
+            self._conversation.current.calls[number - 1].arguments
+            for number in self.results.references(self.shown)
         ]
         return [self._tool.name, *self.shown.values(), *keys, *(time_words(self._own) if dated else [])]
 
@@ -114,38 +106,19 @@ class ValueWriter:
         elif self._is_numeric(name) and (number := self.evidence.number_of(name)) is not None:
             value = _plain(number)
         elif value is None and not switch and not _wants_two_parts(self._tool.properties[name]):
-            value = self._looked_up(name) or self._labelled(name)
+            value = self.results.looked_up(name, self.shown) or self._labelled(name)
         if value is None or self.problems(name, value):
             return False
         self.show(name, value)
         self.sure.add(name)
         return True
 
-    def _looked_up(self, name: str) -> str | list[str] | None:
-        """The unused results of looking up what this call's part of the request names."""
-        turn = self._conversation.current
-        found = [
-            f"${number}"
-            for number in self._unused()
-            if gives_handle(call := turn.calls[number - 1], self._tool, name)
-            and any(map(self.evidence.names, leaves(call.arguments)))
-            and (number in self.pending or _is_bare(turn.results[number - 1].value))
-        ]
-        if "array" in types_of(self._tool.properties[name], self._tool.parameters):
-            return found or None
-        return found[0] if found else None
-
-    def _unused(self) -> list[int]:
-        calls = self._conversation.current.calls
-        taken = {*self.references(self.shown), *(need for call in calls for need in call.needs)}
-        return [number for number in self._usable if number not in taken]
-
     def _labelled(self, name: str) -> str | None:
         taken = set(leaves(self._earlier_values()))
         quoted = [text for text, names in quotations(self.evidence.request, self._tool) if names == [name]]
         spare = [text for text in quoted if text not in taken]
         value = spare[0] if len(spare) == 1 else self.evidence.name_after(name)
-        return None if value in taken or self._results_meant(name, value) else value
+        return None if value in taken or self.results.meant(name, value, self.shown) else value
 
     def _earlier_values(self) -> list[Any]:
         calls = self._conversation.current.calls
@@ -173,12 +146,16 @@ class ValueWriter:
             self._completion.rewind(mark)
             prefix = re.sub(r"([\\.^$|?*+()\[\]{}])", r"\\\1", value)
             value = draft = self._write(name, {"type": "string", "pattern": f"^{prefix}, [A-Z][^,]{{1,24}}$"})
-        if self._is_numeric(name) and not self.references(value) and not self.everything.support(value):
+        if (
+            self._is_numeric(name)
+            and not self.results.references(value)
+            and not self.everything.support(value)
+        ):
             self._completion.rewind(mark)
             value, draft = self._said_number(name, value), None
         if isinstance(value, str) and not self.problems(name, spelt := self.evidence.as_spelt(value)):
             value = spelt
-        candidates = [*self._results_meant(name, value), self._without_stutter(value), value]
+        candidates = [*self.results.meant(name, value, self.shown), self._without_stutter(value), value]
         valid = (c for c in [*candidates, *self._stand_ins(schema, value)] if not self.problems(name, c))
         if (value := next(valid, ...)) is ...:
             raise CutOff(f"no valid {name} was written: {self.problems(name, candidates[-1])[0]}")
@@ -192,29 +169,21 @@ class ValueWriter:
         """For schemas whose parameters depend on each other, or have no names."""
         self._unseen.clear()
         self.shown, _ = self._completion.value(
-            self._tool.parameters, "(**", (")",), MAX_VALUE_TOKENS, self._sources, "" if self._usable else "$"
+            self._tool.parameters,
+            "(**",
+            (")",),
+            MAX_VALUE_TOKENS,
+            self._sources,
+            "" if self.results.usable else "$",
         )
-
-    def references(self, value: Any) -> list[int]:
-        """`$N` is money, not a result, inside longer text when the conversation says it too."""
-        found = set()
-        for text in strings_in(value):
-            money = [] if sole_reference(text) or "$" not in text else mentioned(self.everything.sources)
-            found |= {number for number in mentioned(text) if number in self._usable and number not in money}
-        return sorted(found)
-
-    def resolved(self, value: Any) -> Any:
-        """With the results that are in, so that they are checked too."""
-        ready = [number for number in self.references(value) if number not in self.pending]
-        marked = map_strings(value, lambda text: text if self.references(text) else escape(text, ready))
-        results = [result.value for result in self._conversation.current.results]
-        return resolve(Call("", {"value": marked}, ready), results)["value"]
 
     def problems(self, name: str, value: Any) -> list[str]:
         for text in strings_in(value):
-            if sole_reference(text) and not self.references(text) and not self.everything.says(text):
+            if sole_reference(text) and not self.results.references(text) and not self.everything.says(text):
                 return [f"{text} is no earlier result"]
-        return value_problems(parameter_schema(self._tool, name), self.resolved(value), self.pending)
+        return value_problems(
+            parameter_schema(self._tool, name), self.results.resolved(value), self.results.pending
+        )
 
     def _write(self, name: str, schema: Schema, insistence: float = 0) -> Any:
         mark, lead = self._completion.mark(), self.lead(name)
@@ -225,7 +194,7 @@ class ValueWriter:
             sources, pull = [self.evidence.unused_text(self.shown.values())], insistence
         # With no result to pass on and no price to copy, a dollar sign could only be a false reference.
         if "$" in "".join(sources):
-            grammar = self._with_references(schema)
+            grammar = self.results.allowed_in(schema)
             value, _ = self._completion.value(grammar, lead, (",", ")"), MAX_VALUE_TOKENS, sources, "", pull)
             if not mentioned(value) or not self.problems(name, value):
                 return value
@@ -259,14 +228,18 @@ class ValueWriter:
         return self.evidence.spare_words([self._tool.name, self._tool.description[:300], self.shown])
 
     def _may_be_in_request(self, name: str, value: Any) -> bool:
-        if not isinstance(value, str) or name not in self._tool.required or self.references(value):
+        if not isinstance(value, str) or name not in self._tool.required or self.results.references(value):
             return False
-        return not self.everything.support(value) and not self.pending and bool(self._spare_words())
+        return not self.everything.support(value) and not self.results.pending and bool(self._spare_words())
 
     def _ignores_request(self, name: str, value: Any, schema: Schema) -> bool:
         """The value echoes the schema's example or default, while a name in the request is still unused."""
         evidence = self.evidence
-        if not isinstance(value, str) or self.references(value) or self.everything.support(value) > 0.5:
+        if (
+            not isinstance(value, str)
+            or self.results.references(value)
+            or self.everything.support(value) > 0.5
+        ):
             return False
         echo = evidence.unsaid_words(value) & stems(f"{schema.get('description')} {schema.get('default')}")
         optional = name not in self._tool.required
@@ -274,42 +247,8 @@ class ValueWriter:
         return bool(suspect and evidence.spare_names([self._tool.name, *self.shown.values()]))
 
     def takes_result(self, name: str, value: Any) -> bool:
-        """Whether an optional parameter is a likely place for the results that `value` refers to."""
-        calls = self._conversation.current.calls
-        named = self.evidence.asks_about(name, besides=self._tool.name) or _TEXT_NAME.fullmatch(name)
-        return all(
-            gives(calls[number - 1], self._tool, name) or (named and self._may_fill(name, number))
-            for number in self.references(value)
-        )
-
-    def _may_fill(self, name: str, number: int) -> bool:
-        """Not with an address or a path that was looked up for another part of the request."""
-        call = self._conversation.current.calls[number - 1]
-        is_ours = any(map(self.evidence.names, leaves(call.arguments)))
-        return is_ours or not is_look_up(call) or gives(call, self._tool, name)
-
-    def _results_meant(self, name: str, value: Any) -> list[Any]:
-        """Results, where the model made a value up or repeated what was only the key to look one up."""
-        if self.references(value) or not isinstance(value, str | list):
-            return []
-        calls = self._conversation.current.calls
-        found = {
-            key: f"${number}"
-            for number in self._usable
-            if gives(calls[number - 1], self._tool, name)
-            for parameter, key in calls[number - 1].arguments.items()
-            if parameter != name and isinstance(key, str)
-        }
-        if (swapped := map_strings(value, lambda text: found.get(text, text))) != value:
-            return [swapped, *swapped[:1]] if isinstance(swapped, list) else [swapped]
-        unused = [
-            f"${number}"
-            for number in self._unused()
-            if number in self.pending and self._may_fill(name, number)
-        ][-1:]
-        if not unused or self.everything.support(value):
-            return []
-        return [unused, *unused] if isinstance(value, list) else unused
+        named = self.evidence.asks_about(name, besides=self._tool.name)
+        return self.results.suit(name, value, takes_any=bool(named or _TEXT_NAME.fullmatch(name)))
 
     def _without_stutter(self, value: Any) -> Any:
         """A list holds an item no more often than the conversation says it."""
@@ -336,15 +275,3 @@ class ValueWriter:
             *own,
             *choices_of(schema),
         ]
-
-    def _with_references(self, schema: Schema) -> Schema:
-        """A free string can hold `$N` as it is. Any other value may be `$N` instead, while N is yet to run."""
-        if not self.pending or (
-            types_of(schema) <= {"string", "null"} and not {"format", "pattern"} & set(schema)
-        ):
-            return schema
-        references = {"enum": [f"${number}" for number in self.pending]}
-        if isinstance(schema.get("items"), dict):
-            return {**schema, "items": {"anyOf": [schema["items"], references]}}
-        rest = {key: value for key, value in schema.items() if key != "$defs"}
-        return {"anyOf": [rest, references], "$defs": schema.get("$defs", {})}

@@ -52,7 +52,7 @@ def write_arguments(
     values, start = ValueWriter(completion, tool, conversation, part), completion.mark()
 
     def faults() -> list[str]:
-        return problems(tool, values.resolved(values.shown), values.pending)
+        return problems(tool, values.results.resolved(values.shown), values.results.pending)
 
     for name, value in known.items():
         values.show(name, value)
@@ -71,13 +71,13 @@ def write_arguments(
     arguments = {name: value for name, value in values.shown.items() if name not in known}
     asked = [name for name in tool.required if name in arguments and wanted is None]
     return Written(
-        arguments, values.references(arguments), [n for n in asked if _is_made_up(n, tool, values)]
+        arguments, values.results.references(arguments), [n for n in asked if _is_made_up(n, tool, values)]
     )
 
 
 def _is_made_up(name: str, tool: Tool, values: ValueWriter) -> bool:
     value, schema = values.shown[name], tool.properties[name]
-    if name in values.sure or "default" in schema or values.references(value):
+    if name in values.sure or "default" in schema or values.results.references(value):
         return False
     return not choices_of(schema, tool.parameters) and not values.everything.support(value)
 
@@ -162,7 +162,7 @@ class _Optionals:
             return False
         if name in self._values.sure:
             return True
-        if self._values.references(value):
+        if self._values.results.references(value):
             return self._values.takes_result(name, value)
         # Words that the tool or another argument accounts for are no sign that this parameter was meant.
         accounted = stems(" ".join([tool.description[:300], name, *map(as_text, others)]))
