@@ -1,8 +1,9 @@
 """How the retriever copes with few, corrupted or incomplete demonstrations.
 
-    python bench/robustness.py SET WORK [--runs 50 200 corrupted unseen] [--plot curve.png]
+    python bench/robustness.py SET WORK [--runs 50 all corrupted-200 unseen-all] [--plot curve.png]
 
-SET holds tools.json, train.jsonl and test.jsonl. Bundles already in WORK are used again.
+SET holds tools.json, train.jsonl and test.jsonl. A run trains on that many demonstrations, from the start of
+the file. Bundles already in WORK are used again.
 """
 
 import argparse
@@ -38,13 +39,13 @@ def uses(demo: Demonstration, names: set[str]) -> bool:
 def build(run: str, tools: list[Tool], demos: list[Demonstration], folder: Path) -> None:
     from dtdr_export.pipeline import Recipe, export
 
-    if run == "corrupted":
+    fault, _, count = run.rpartition("-")
+    demos = demos if count == "all" else demos[: int(count)]
+    if fault == "corrupted":
         demos = corrupted(demos, random.Random(0))
-    elif run == "unseen":
+    elif fault == "unseen":
         hidden = hidden_tools(tools)
         tools, demos = [t for t in tools if t.name not in hidden], [d for d in demos if not uses(d, hidden)]
-    elif run != "all":
-        demos = demos[: int(run)]
     export(tools, demos, folder, Recipe())
 
 
@@ -72,7 +73,9 @@ def main() -> None:
     )
     parser.add_argument("set", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--runs", nargs="+", default=["50", "150", "400", "all", "corrupted", "unseen"])
+    parser.add_argument(
+        "--runs", nargs="+", default=["50", "150", "400", "all", "corrupted-all", "unseen-all"]
+    )
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     tools = load_tools(options.set / "tools.json")
@@ -84,7 +87,7 @@ def main() -> None:
             build(run, tools, training, folder)
         retriever = Retriever.load(folder, tools=tools)
         report[run] = {method or "best": mrr(retriever.with_method(method), test) for method in METHODS}
-        if run == "unseen":
+        if run.startswith("unseen"):
             known = [demo for demo in test if not uses(demo, hidden_tools(tools))]
             report[run]["plans with unseen tools"] = mrr(retriever, [d for d in test if d not in known])
             report[run]["other plans"] = mrr(retriever, known)
