@@ -21,6 +21,7 @@ def main() -> None:
     parser.add_argument("--demos", type=Path, required=True)
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--requests", type=int, default=12, help="for the deadline")
+    parser.add_argument("--memory-requests", type=int, default=200)
     options = parser.parse_args()
     requests = read_requests(options.demos)
 
@@ -41,7 +42,7 @@ def main() -> None:
         "rss_mb_every_40": [],
     }
     with Agent(bundle=options.bundle, model=options.model) as agent:
-        for number in track(range(200), "Watching memory"):
+        for number in track(range(options.memory_requests), "Watching memory"):
             agent.plan(requests[number % len(requests)])
             if number % 40 == 39:
                 report["rss_mb_every_40"].append(round(rss_mb(), 1))
