@@ -13,6 +13,7 @@ import numpy as np
 
 from dtdr.llm.engine import MAX_ROWS, Engine, EngineOptions
 from dtdr.llm.models import model_path
+from dtdr.progress import track
 from shapes import shape_model
 
 SIZES = (1, 4, 16)
@@ -51,6 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prompt-tokens", type=int, default=256)
     parser.add_argument("--rows", type=int, help="stop after this many")
+    parser.add_argument("--rounds", type=int, default=3, help="settings take turns, and keep their best time")
     parser.add_argument("--agreement", action="store_true", help="measure what quantizing changes, not time")
     arguments = parser.parse_args()
     base = EngineOptions(context_tokens=max(2048, arguments.prompt_tokens + SIZES[-1]))
@@ -84,13 +86,17 @@ def main() -> None:
         ("flash attention, Q8_0 cache", qwen4, replace(packed, **q8_cache)),
         ("Q8_0", qwen8, base),
     ]
+    runs = runs[: arguments.rows]
+    rounds = [
+        [times_ms(path, options, arguments.prompt_tokens) for _, path, options in runs]
+        for _ in track(range(arguments.rounds), "Timing")
+    ]
     print(f"Milliseconds, from {base}\n")
     batches = " | ".join(f"+{size}" for size in SIZES)
     print(f"| setting | load | {arguments.prompt_tokens}-token prompt | {batches} |")
     print("|---" * (3 + len(SIZES)) + "|")
-    for label, path, options in runs[: arguments.rows]:
-        times = times_ms(path, options, arguments.prompt_tokens)
-        print(f"| {label} | {' | '.join(f'{ms:.0f}' for ms in times)} |", flush=True)
+    for (label, *_), times in zip(runs, np.min(rounds, axis=0), strict=True):
+        print(f"| {label} | {' | '.join(f'{ms:.0f}' for ms in times)} |")
 
 
 if __name__ == "__main__":
