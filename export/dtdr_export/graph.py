@@ -3,6 +3,8 @@
 import logging
 import tempfile
 import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from optimum.exporters.onnx.convert import export_pytorch
 from optimum.utils import NormalizedTextConfig
 
 from dtdr.retrieval.features import Layout
-from dtdr.retrieval.graph import Arrays
+from dtdr.retrieval.graph import Arrays, open_graph
 from dtdr_export.network import Network
 
 _OPSET = 18
@@ -93,3 +95,20 @@ def write_graph(network: Network, layout: Layout, path: Path) -> None:
             )
         finally:
             logging.disable(logging.NOTSET)
+
+
+def pool_in_int8(network: Network, layout: Layout, texts: Sequence[np.ndarray]) -> torch.Tensor:
+    """What DTDR-L's layer will be given for these token ids, once the encoder is quantized."""
+    layer = network.linear
+    with tempfile.TemporaryDirectory() as scratch:
+        network.register_module("linear", torch.nn.Identity())
+        write_graph(network, layout, Path(scratch) / "pooling.onnx")
+        network.linear = layer
+        run = open_graph(Path(scratch) / "pooling.onnx")
+
+    def pool(ids: np.ndarray) -> np.ndarray:
+        no_history = layout.inputs([], np.zeros((0, len(ids)), np.float32), [])
+        return run({"input_ids": ids, "attention_mask": np.ones_like(ids), **no_history})["linear"]
+
+    with ThreadPoolExecutor(torch.get_num_threads()) as workers:
+        return torch.from_numpy(np.array(list(workers.map(pool, texts))))

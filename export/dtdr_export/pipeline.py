@@ -23,7 +23,7 @@ from dtdr.tools.demonstrations import Demonstration
 from dtdr.tools.tool import Tool
 from dtdr_export.calibrate import Scored
 from dtdr_export.flat_models import fit_clusters, fit_linear, linear_steps
-from dtdr_export.graph import run_float, write_graph
+from dtdr_export.graph import pool_in_int8, run_float, write_graph
 from dtdr_export.labels import find_slots, label
 from dtdr_export.network import Network
 from dtdr_export.teacher import Teacher
@@ -132,7 +132,11 @@ def _fit_flat_models(
         return network.encode(**tokens)[1]
 
     texts, acceptable = linear_steps(demos, layout, _LINEAR_STEPS)
-    fit_linear(network.linear, teacher.pool_all(pool, texts, "Fitting DTDR-L"), acceptable)
+    # Fitted on float features alone, the layer leans on small differences that int8 then blurs.
+    half = len(texts) // 2
+    exact = teacher.pool_all(pool, texts[:half], "Fitting DTDR-L")
+    rounded = pool_in_int8(network, layout, [teacher.ids(text) for text in texts[half:]])
+    fit_linear(network.linear, torch.cat([exact, rounded]), acceptable)
     pooled = teacher.pool_all(pool, [demo.query for demo in demos], "Fitting DTDR-C")
     return fit_clusters(demos, unit(network.distilled(pooled).detach().numpy()), layout, seed)
 

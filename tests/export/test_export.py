@@ -3,13 +3,19 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 
 from dtdr import DtdrError, Retriever
 from dtdr.retrieval.bundle import read_bundle
+from dtdr.retrieval.features import Layout
 from dtdr.tools.catalogue import load_tools
 from dtdr.tools.demonstrations import read_demonstrations
 from dtdr_export import calibrate, pipeline
 from dtdr_export.calibrate import Scored
+from dtdr_export.graph import pool_in_int8
+from dtdr_export.labels import find_slots
+from dtdr_export.network import Network
+from dtdr_export.teacher import Teacher
 from shop import DEMOS, TOOLS
 
 GOOD = DEMOS.read_text().splitlines()
@@ -48,6 +54,18 @@ def test_drift_fails_the_export_and_leaves_the_old_bundle(shop_bundle, tmp_path,
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bare.json", "bundle"]
     assert Retriever.load(out).method
+
+
+def test_the_linear_layer_is_fitted_on_what_int8_will_give_it():
+    tools, teacher = load_tools(TOOLS), Teacher(pipeline.DEFAULT_ENCODER)
+    demos = read_demonstrations(DEMOS, tools)[:8]
+    layout = Layout([tool.name for tool in tools], find_slots(tools, demos, teacher.tokenizer))
+    network = Network(teacher.student(1), layout, torch.randn(len(tools), 384)).eval()
+    layer, texts = network.linear, [demo.query for demo in demos]
+    exact = teacher.pool_all(lambda **tokens: network.encode(**tokens)[1], texts, "")
+    rounded = pool_in_int8(network, layout, [teacher.ids(text) for text in texts])
+    assert network.linear is layer
+    assert 0.001 < (rounded - exact).norm() / exact.norm() < 0.15
 
 
 @pytest.mark.parametrize(
