@@ -17,6 +17,7 @@ TOOLS = [
     tool("start_timer", "Start a countdown.", "minutes"),
     tool("forecast", "Get the weather forecast for a city.", "city"),
     tool("play_song", "Play a song.", "title"),
+    tool("calculate", "Evaluate an arithmetic expression.", "expression"),
     tool("get_phone_number", "Look up a contact. Returns the phone number.", "name"),
     tool("send_text", "Send a text message to a phone number.", "phone_number", "message"),
 ]
@@ -31,6 +32,11 @@ TOOLS = [
         ("Send Ana a text message saying hello", ["get_phone_number", "send_text"]),
         ("Send a text message to 555 0100 saying hello", ["send_text"]),
         ("Good morning!", []),
+        ("What is 234 + 17?", ["calculate"]),
+        (
+            "please dim the lights in the hall can you get the weather for oslo finally play a song by abba",
+            ["dim_lights", "forecast", "play_song"],
+        ),
     ],
 )
 def test_each_clause_is_served_once(text, plan):
@@ -46,10 +52,47 @@ def test_each_clause_is_served_once(text, plan):
         ('Write a note saying "Call Bo. Then rest, and eat well"', 1),
         ("Ask Dr. Lee about it. Then book a room and order some lunch", 3),
         ("Go home. " * 100, 24),
+        ("book a table for two at eight after that order a taxi to the station", 2),
+        ("send ana a message saying I need the car tonight can you bring it back", 1),
+        ("Let the whole team know that the parcel has finally arrived at the office", 1),
     ],
 )
 def test_clauses(text, count):
     assert len(split_clauses(text)) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "gist"),
+    [
+        ('Comment "Thanks, fixed" on issue 42 of acme/api', "Comment on issue 42 of"),
+        (
+            "Mail /tmp/a.pdf from https://example.org/x to bo@example.org",
+            "Mail the file from the URL to the email address",
+        ),
+        ("Wake me at 7:30am", "Wake me at 7:30am"),
+        ("주문 A-1042를 조회해 줘", "주문 A-1042를 조회해 줘"),
+        ("Track A-1042", "Track A-1042"),
+    ],
+)
+def test_a_clause_is_embedded_without_its_literals(text, gist):
+    assert [clause.gist for clause in split_clauses(text)] == [gist]
+
+
+def test_notes_on_usage_and_identifiers_do_not_hide_a_tool():
+    paging = "Results come in pages. Pass the last reply's cursor token as 'after' to go on from that offset."
+    tools = [
+        tool(
+            "list_tickets",
+            f"List the tickets of a project. {paging}",
+            "project",
+            "after",
+            "page_size",
+            "sort",
+        ),
+        tool("list_ticket_kinds", "List the kinds of ticket that a project supports.", "project"),
+        *TOOLS,
+    ]
+    assert Retriever.load(tools=tools).rank("List the open tickets of octo/dev_tools")[0][0] == "list_tickets"
 
 
 class Counting:

@@ -1,6 +1,7 @@
 """Cuts a request into the parts that may each ask for a call. The word lists are English."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 MAX_CLAUSES = 24
@@ -20,6 +21,25 @@ _STATEMENT = re.compile(
     r"(?:the|it|its|this|these|they|my|our|his|her|their|here|there|i have|i am|i'm)\b", re.I
 )
 _MIN_WORDS = 2
+# Where a new demand starts with no mark before it, as in dictation. Words of asking count only in text that has no
+# marks at all, and not after "saying": there they are part of a message.
+_NEXT = r"(?:finally|lastly|additionally|afterwards|after that|firstly|secondly)(?! \w+ed\b| (?:here|done|in|on)\b)"
+_ASKING = "also|please|(?:can|could|would) you|i(?: also)?(?: need| want| would like|'d like)"
+_SIGN = re.compile(rf" (?=(?:next |first )?(?:(?P<next>{_NEXT})|{_ASKING}) )", re.IGNORECASE)
+_SAYING = re.compile(
+    r"\b(?:say|says|saying|tell|telling|ask|asking|text|message|note|remind)\b", re.IGNORECASE
+)
+_MARK = re.compile(r"[.,;!?]\s")
+_RUN_ON_WORDS, _WORDS_BEFORE_SIGN, _WORDS_AFTER_SIGN = 12, 5, 3
+_LITERALS = [
+    (_QUOTED, ""),
+    (re.compile(r"(?<!\S)(?=\S*\w://)\S+"), "the URL"),
+    (re.compile(r"(?<!\S)(?=[^\s@]+@\S+\.\w)\S+"), "the email address"),
+    (re.compile(r"(?<!\S)(?=\S*\w\.[a-z]\w{1,3}\b)\S+"), "the file"),
+    # Identifiers such as acme/api or A-1042. Numbers stay, with or without a unit: they hint at the tool.
+    (re.compile(r"(?<!\S)(?![\d:.]+[A-Za-z]{1,3}\b)(?=\S*[A-Za-z])(?=\S*(?:[/\\_=#]\S|\d))[!-~]+(?!\S)"), ""),
+]
+_ARITHMETIC = re.compile(r"\d(?: ?[*×÷^] ?|\+| [+/] |% of | (?:plus|minus|times|divided by) )\(?\d")
 
 
 @dataclass(frozen=True)
@@ -28,21 +48,45 @@ class Clause:
     # "The price is 20" gives a detail, and seldom asks for a call of its own.
     is_statement: bool
 
+    @property
+    def gist(self) -> str:
+        """What is embedded. Quotations, paths and addresses would pull the vector away from the tool meant."""
+        text = self.text
+        for literal, kind in _LITERALS:
+            text = literal.sub(kind, text)
+        text = " ".join(words) if len(words := text.split()) >= _MIN_WORDS else self.text
+        return f"Calculate: {text}" if _ARITHMETIC.search(text) else text
+
 
 def split_clauses(request: str) -> list[Clause]:
     masked = _QUOTED.sub(lambda quote: quote[0][0] + "Q" * (len(quote[0]) - 4) + quote[0][1:][-3:], request)
     masked = masked if len(masked) == len(request) else request
     breaks = list(_BREAK.finditer(masked))
     ends = [match.start() for match in breaks[1:]] + [len(masked)]
-    texts, begin = [], 0
+    spans, begin = [], 0
     for match, end in zip(breaks, ends, strict=False):
         before, after = masked[begin : match.start()], masked[match.end() : end]
         if match["sentence"] is not None or _starts_clause(before, after):
-            texts.append(request[begin : match.start()])
+            spans.append((begin, match.start()))
             begin = match.end()
-    texts = [text.strip() for text in [*texts, request[begin:]] if text.strip()] or [request]
+    spans.append((begin, len(request)))
+    has_marks = bool(_MARK.search(masked))
+    parts = (request[first:last] for span in spans for first, last in _cut_run_on(masked, *span, has_marks))
+    texts = [part.strip() for part in parts if part.strip()] or [request]
     texts[MAX_CLAUSES - 1 :] = [" ".join(texts[MAX_CLAUSES - 1 :])] if len(texts) >= MAX_CLAUSES else []
     return [Clause(text, bool(_STATEMENT.match(text))) for text in texts]
+
+
+def _cut_run_on(text: str, begin: int, end: int, has_marks: bool) -> Iterator[tuple[int, int]]:
+    if len(text[begin:end].split()) >= _RUN_ON_WORDS:
+        for match in _SIGN.finditer(text, begin, end):
+            before, after = text[begin : match.start()], text[match.end() : end]
+            if not match["next"] and (has_marks or _SAYING.search(before)):
+                continue
+            if len(before.split()) >= _WORDS_BEFORE_SIGN and len(after.split()) >= _WORDS_AFTER_SIGN:
+                yield begin, match.start()
+                begin = match.end()
+    yield begin, end
 
 
 def _starts_clause(before: str, after: str) -> bool:

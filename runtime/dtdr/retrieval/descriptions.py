@@ -30,6 +30,7 @@ _REPEAT_MARGIN = 0.1
 _PARALLEL_COSINE = 0.45
 _OWN_CLAUSE = 0.3
 
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _VALUE = re.compile(r"(?<=\s)[A-Z]\w+|\d+|\"[^\"]+\"")
 _LISTED_NAMES = re.compile(r"(?<=\s)[A-Z]\w+(?:(?:, | and |, and )[A-Z]\w+)+")
 
@@ -74,6 +75,20 @@ class Descriptions:
     @cached_property
     def vectors(self) -> np.ndarray:
         return cached_vectors(self.encoder, [described(tool) for tool in self._tools])
+
+    @cached_property
+    def purposes(self) -> np.ndarray:
+        """The vectors, drawn toward the first sentence where notes on usage follow it."""
+        openings = {
+            row: f"{spaced(tool.name)}: {parts[0]}"
+            for row, tool in enumerate(self._tools)
+            if len(parts := _SENTENCE_END.split(tool.description[:_MAX_DESCRIPTION_CHARS].strip())) > 1
+        }
+        if not openings:
+            return self.vectors
+        vectors = self.vectors.copy()
+        vectors[list(openings)] += cached_vectors(self.encoder, list(openings.values()))
+        return unit(vectors)
 
     @cached_property
     def index(self) -> TermIndex:
@@ -138,9 +153,9 @@ class Descriptions:
 
     def _match(self, request: str) -> Match:
         clauses = split_clauses(request)
-        vectors = np.array([self.encoder.embed(clause.text) for clause in clauses])
+        vectors = np.array([self.encoder.embed(clause.gist) for clause in clauses])
         lengths = np.array([len(clause.text) for clause in clauses], np.float32)
-        cosines = np.vstack([vectors, unit(lengths @ vectors)]) @ self.vectors.T
+        cosines = np.vstack([vectors, unit(lengths @ vectors)]) @ self.purposes.T
         shared = np.array([self.index.scores(terms(text)) for text in [*(c.text for c in clauses), request]])
         both = cosines + _TERM_WEIGHT * np.log1p(shared / 2)
         both[:-1] += [self.moods.fit(clause.text) for clause in clauses]
