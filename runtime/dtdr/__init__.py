@@ -1,5 +1,6 @@
 """Function calling for small language models, with a new shortlist of tools before every call."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from dtdr.retrieval.retriever import Retriever
 
 __all__ = ["END", "Agent", "Call", "DtdrError", "NeedsInput", "Retriever", "Tool", "read_only"]
+
+# ONNX Runtime reads this on import. Without it, it stores a device id and uploads usage events.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # These two bring in ONNX Runtime and llama.cpp, which `dtdr --help` shouldn't wait for.
 _LAZY = {"Agent": "dtdr.planning.agent", "Retriever": "dtdr.retrieval.retriever"}
