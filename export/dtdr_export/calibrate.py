@@ -1,5 +1,6 @@
 """Chooses the method, the mask's cut and the confidence curves, on validation data."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -49,6 +50,10 @@ class Scored:
         return float((1 / self.ranks).mean())
 
 
+def _mrr_noise(plans: int) -> float:
+    return 0.15 / math.sqrt(plans)
+
+
 def choose_method(scored: dict[str, Scored], plans: int) -> tuple[str, float]:
     """The best method and blend. A small validation set flatters the winner, so ties go the safe way."""
     described = scored["descriptions"]
@@ -57,7 +62,7 @@ def choose_method(scored: dict[str, Scored], plans: int) -> tuple[str, float]:
         for method in ("sequence", "linear", "clusters")
         for blend in _BLENDS
     }
-    best, noise = max(trials.values()), 0.15 / plans**0.5
+    best, noise = max(trials.values()), _mrr_noise(plans)
     if best < described.mrr:
         return "descriptions", 0.0
     close = [trial for trial, mrr in trials.items() if mrr >= best - noise / 2]
@@ -67,14 +72,20 @@ def choose_method(scored: dict[str, Scored], plans: int) -> tuple[str, float]:
     return max(close, key=lambda trial: (trial[1], trials[trial]))
 
 
-def partners_help(scored: dict[str, Scored]) -> bool:
-    """Whether the sequence head ranks better in a fixed mix with the other methods. Fitted shares would overfit."""
-    alone = scored["sequence"]
+def partners_help(scored: dict[str, Scored], blend: float, plans: int) -> bool:
+    """Whether a fixed mix of all methods should replace the sequence head with `blend` of descriptions.
+
+    Fitted shares would overfit. A tie goes to the mix, since descriptions spread thinly and so widen the mask.
+    """
+    if blend > _BLENDS[1]:
+        return False
+    alone, described = scored["sequence"], scored["descriptions"]
     shares = {"sequence": 1 - sum(PARTNERS.values()), **PARTNERS}
     mixed = Scored(
         np.sum([share * scored[name].chances for name, share in shares.items()], 0), alone.acceptable
     )
-    return mixed.blended(scored["descriptions"], PARTNERS_BLEND).mrr >= alone.mrr + _WORTHWHILE_MRR
+    rival = alone.blended(described, blend).mrr - _mrr_noise(plans) / 2
+    return mixed.blended(described, PARTNERS_BLEND).mrr >= max(alone.mrr + _WORTHWHILE_MRR, rival)
 
 
 def cut_curve(scored: Scored, largest_mask: int) -> Curve:

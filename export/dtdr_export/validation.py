@@ -35,7 +35,7 @@ def validate(folder: Path, float_student: Student, demos: Sequence[Demonstration
 
     calibration = bundle.manifest.calibration
     calibration.method, calibration.blend = calibrate.choose_method(scored, len(demos))
-    if (calibration.method, calibration.blend) == ("sequence", 0) and calibrate.partners_help(scored):
+    if calibration.method == "sequence" and calibrate.partners_help(scored, calibration.blend, len(demos)):
         calibration.partners, calibration.blend = calibrate.PARTNERS, calibrate.PARTNERS_BLEND
     calibration.novelty = calibrate.novelty_curve([trained.familiarity(demo.query) for demo in demos])
     best = scored["best"] = Scored.of(with_method(None), demos)

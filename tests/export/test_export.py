@@ -8,6 +8,7 @@ import torch
 from dtdr import DtdrError, Retriever
 from dtdr.retrieval.bundle import read_bundle
 from dtdr.retrieval.features import Layout
+from dtdr.retrieval.graph import softmax
 from dtdr.tools.catalogue import load_tools
 from dtdr.tools.demonstrations import read_demonstrations
 from dtdr_export import calibrate, pipeline
@@ -114,3 +115,17 @@ def test_demonstrations_are_used_only_where_they_beat_descriptions(skill, method
         for name in ("sequence", "linear", "clusters", "descriptions")
     }
     assert calibrate.choose_method(scored, plans=100)[0] == method
+
+
+@pytest.mark.parametrize(
+    ("partners_skill", "blend", "mixed"), [(2, 0, True), (2, 0.25, True), (2, 0.75, False), (-2, 0.25, False)]
+)
+def test_good_partners_replace_a_small_share_of_descriptions(partners_skill, blend, mixed):
+    rng = np.random.default_rng(0)
+    acceptable = np.eye(10, dtype=bool)[rng.integers(10, size=1000)]
+    skills = {"sequence": 2, "linear": partners_skill, "clusters": partners_skill, "descriptions": 1}
+    scored = {
+        name: Scored(softmax(rng.normal(size=acceptable.shape) + skill * acceptable), acceptable)
+        for name, skill in skills.items()
+    }
+    assert calibrate.partners_help(scored, blend, plans=250) == mixed
