@@ -137,8 +137,11 @@ def plot(systems: dict[str, dict[str, Any]], path: Path) -> None:
     figure = new_figure(path)
     axes = figure.subplots()
     bars = axes.barh(ordered, ratios, color=["#1b7f5c" if name == OURS else "#9aa3ab" for name in ordered])
-    axes.bar_label(bars, [f"{ratio:.1f}×" for ratio in ratios], padding=3)
-    axes.set(xlabel="time per request, as a multiple of dtdr's", xlim=(0, 1.12 * max(ratios)))
+    labels = [
+        f"{systems[name]['times_dtdr']:.1f}× ({systems[name]['requests']} requests)" for name in ordered
+    ]
+    axes.bar_label(bars, labels, padding=3)
+    axes.set(xlabel="time per request, as a multiple of dtdr's", xlim=(0, 1.4 * max(ratios)))
     axes.spines[["top", "right"]].set_visible(False)
     save_figure(figure, path)
 
