@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -124,3 +127,23 @@ def test_a_damaged_cache_only_costs_time(home):
     (cache,) = (home / "cache").glob("tool-vectors*")
     cache.write_bytes(b"not a database" * 100)
     assert Retriever.load(tools=TOOLS).rank("Dim the bedroom") == expected
+
+
+RANK_AMONG_MANY = """
+import time
+from dtdr import Retriever, Tool
+
+tools = [Tool(f"valve_{n}", f"Open valve {n}.", {"type": "object"}) for n in range(1500)]
+retriever = Retriever.load(tools=tools)
+retriever.rank("Open valve 7")
+time.sleep(0.5)
+everyone, own = time.process_time(), time.thread_time()
+for n in range(10):
+    retriever.rank(f"Open valve {n}. Then open valve 30. Then open valve 400")
+print((time.process_time() - everyone) / (time.thread_time() - own))
+"""
+
+
+def test_ranking_leaves_no_threads_spinning_on_the_language_models_cores():
+    cpu_per_own_cpu = float(subprocess.check_output([sys.executable, "-c", RANK_AMONG_MANY]))
+    assert cpu_per_own_cpu < 1.1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtdr.retrieval.features import with_history
-from dtdr.retrieval.graph import Student, sigmoid, softmax
+from dtdr.retrieval.graph import Student, cosines, sigmoid, softmax
 from dtdr.retrieval.transitions import ORDER, Transitions
 from dtdr.tools.tool import Call
 
@@ -22,9 +22,8 @@ class Demonstrated:
         self._transitions = Transitions(arrays, student.layout.end)
 
     def familiarity(self, request: str) -> float:
-        return float(
-            (self._requests @ self.student.embed(request)).max(initial=self._closeness(request).max())
-        )
+        to_requests = cosines(self.student.embed(request), self._requests)
+        return float(to_requests.max(initial=self._closeness(request).max()))
 
     def probabilities(self, method: str, request: str, done: Sequence[Call]) -> np.ndarray:
         if method == "sequence":
@@ -45,4 +44,4 @@ class Demonstrated:
         return self._transitions.backed_off(history, [*lookups, (everywhere, 0)])
 
     def _closeness(self, request: str) -> np.ndarray:
-        return self._centroids @ self.student.embed(request)
+        return cosines(self.student.embed(request), self._centroids)

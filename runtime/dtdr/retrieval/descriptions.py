@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from dtdr.retrieval.clauses import split_clauses
-from dtdr.retrieval.graph import Encoder, sigmoid, softmax, unit
+from dtdr.retrieval.graph import Encoder, cosines, sigmoid, softmax, unit
 from dtdr.retrieval.mood import Moods
 from dtdr.retrieval.suppliers import Suppliers
 from dtdr.retrieval.terms import TermIndex, spaced, terms
@@ -107,7 +107,7 @@ class Descriptions:
         if method == "bm25":
             return np.append(softmax(2 * self.index.scores(terms(request))), 0)
         if method == "similarity":
-            return np.append(softmax(_SHARPNESS * (self.vectors @ self.encoder.embed(request))), 0)
+            return np.append(softmax(_SHARPNESS * cosines(self.encoder.embed(request), self.vectors)), 0)
         match = self.match(request)
         made = [self._rows[name] for name in called if name in self._rows]
         waiting = match.asks * self._unserved(match, made)
@@ -155,9 +155,9 @@ class Descriptions:
         clauses = split_clauses(request)
         vectors = np.array([self.encoder.embed(clause.gist) for clause in clauses])
         lengths = np.array([len(clause.text) for clause in clauses], np.float32)
-        cosines = np.vstack([vectors, unit(lengths @ vectors)]) @ self.purposes.T
+        closeness = cosines(np.vstack([vectors, unit(lengths @ vectors)]), self.purposes)
         shared = np.array([self.index.scores(terms(text)) for text in [*(c.text for c in clauses), request]])
-        both = cosines + _TERM_WEIGHT * np.log1p(shared / 2)
+        both = closeness + _TERM_WEIGHT * np.log1p(shared / 2)
         both[:-1] += [self.moods.fit(clause.text) for clause in clauses]
         scores = (1 - _CONTEXT_WEIGHT) * both[:-1] + _CONTEXT_WEIGHT * both[-1]
         # Among more tools, chance alone finds a closer one.

@@ -41,6 +41,12 @@ def unit(vector: np.ndarray) -> np.ndarray:
     return vector / np.maximum(np.linalg.norm(vector, axis=-1, keepdims=True), 1e-9)
 
 
+def cosines(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Of one or several unit vectors with each of `rows`."""
+    # `@` would wake BLAS threads, which spin on afterwards and halve the speed of llama.cpp's next token.
+    return np.einsum("...d,rd->...r", vectors, rows)
+
+
 def open_graph(path: Path) -> Callable[[Arrays], Arrays]:
     """A function from one example's inputs to its outputs, both without the batch axis."""
     options = onnxruntime.SessionOptions()

@@ -16,7 +16,7 @@ from dtdr.retrieval.calibration import Calibration, read_curve
 from dtdr.retrieval.demonstrated import Demonstrated
 from dtdr.retrieval.descriptions import Descriptions
 from dtdr.retrieval.features import PROBE
-from dtdr.retrieval.graph import Encoder, Student, general_encoder
+from dtdr.retrieval.graph import Encoder, Student, cosines, general_encoder
 from dtdr.retrieval.pointer import Pointing, point
 from dtdr.tools.catalogue import ToolSource, load_tools
 from dtdr.tools.demonstrations import Demonstration
@@ -184,7 +184,7 @@ class Retriever:
         """The bundle's sample demonstrations that are most like the request."""
         if self.bundle is None:
             return []
-        closeness = self.bundle.arrays["centroids"] @ self.embed(request)
+        closeness = cosines(self.embed(request), self.bundle.arrays["centroids"])
         return [self.bundle.examples[row] for row in np.argsort(-closeness)[:count]]
 
     def was_taught(self, name: str) -> bool:
