@@ -83,15 +83,11 @@ def test_a_title_or_a_weekday_is_nobody_to_look_up(agent):
 
 
 def test_cards_keep_only_what_helps_to_write():
-    route = "plan_route(origin, destination, mode?)"
-    assert [card(TOOLS["plan_route"], detail) for detail in range(3)] == [
-        route,
-        f"{route}: Plan a route between two places",
-        f"{route}: The mode is 'bike' or 'car'",
-    ]
-    assert (
-        card(Tool("brew", "Brew tea. The strength defaults to 3. The size defaults to 'cup'."), 2) == "brew()"
+    assert card(TOOLS["plan_route"], 2) == (
+        "plan_route(origin, destination, mode?): Plan a route between two places. The mode is 'bike' or 'car'"
     )
+    brew = Tool("brew", "Brew tea. The strength defaults to 3. The size defaults to 'cup'.")
+    assert card(brew, 2) == "brew(): Brew tea"
     noted = Tool("find", parameters={"properties": {"code": {"description": "Three capitals"}}})
     assert helps_to_write(noted) and not helps_to_write(TOOLS["get_phone_number"])
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from dtdr.planning.date_values import states_date_layout
 from dtdr.tools.schema import alternatives, choices_of, types_of
@@ -18,13 +19,14 @@ _CLOSING_DEFAULT = re.compile(r"\bdefaults? (?:to|is) \S+?(?=\. |$)")
 
 
 def card(tool: Tool, detail: int = 1) -> str:
-    """Detail 0 is the name and parameters. 1 adds what the tool is for, and 2 instead what to write in it."""
+    """Detail 0 is the name and parameters, 1 adds a short description, and 2 a note on each parameter."""
     names = [name + "?" * (name not in tool.required) for name in parameter_order(tool)]
     text = f"{tool.name}({_clipped(', '.join(names), MAX_CARD_CHARS[0])})"
-    most = MAX_SUMMARY_CHARS[detail]
-    sentences = _sentences(tool.description, most)
-    kept = [s for s in sentences if len(s) < most and _shows_values(s)] if detail > 1 else sentences[:1]
-    if summary := _joined(kept, most):
+    if detail and (
+        summary := _summary(
+            tool.description, MAX_SUMMARY_CHARS[detail], _shows_values if detail > 1 else None
+        )
+    ):
         text += f": {summary}"
     for name in parameter_order(tool) if detail > 1 else ():
         note = _note(tool.properties[name], tool.parameters)
@@ -35,7 +37,7 @@ def card(tool: Tool, detail: int = 1) -> str:
 
 def helps_to_write(tool: Tool) -> bool:
     """With one parameter and no note on it, the start of the call says all that the card would."""
-    return len(tool.properties) != 1 or card(tool, 2) != card(tool, 0)
+    return len(tool.properties) != 1 or card(tool, 2) != card(tool, 1)
 
 
 def parameter_order(tool: Tool) -> list[str]:
@@ -49,8 +51,7 @@ def _note(schema: Schema, root: Schema) -> str:
     inner = shape[0].get("items") or shape[0]
     choices = [] if "boolean" in types_of(inner, root) else choices_of(inner, root)
     listed = "|".join(c if isinstance(c, str) else json.dumps(c) for c in choices[:MAX_CHOICES])
-    sentences = _sentences(schema.get("description", ""), MAX_NOTE_CHARS)
-    description = _joined(sentences[:1] if choices else sentences, MAX_NOTE_CHARS)
+    description = _summary(schema.get("description", ""), MAX_NOTE_CHARS, None if choices else bool)
     return " ".join(filter(None, (description, _clipped(listed, MAX_NOTE_CHARS))))
 
 
@@ -59,14 +60,10 @@ def _shows_values(sentence: str) -> bool:
     return bool(_VALUE.search(_CLOSING_DEFAULT.sub("", sentence))) and not states_date_layout(sentence)
 
 
-def _sentences(description: str, max_chars: int) -> list[str]:
-    return _SENTENCE_END.split(" ".join(description[: 2 * max_chars].split()))
-
-
-def _joined(sentences: list[str], max_chars: int) -> str:
-    """The first, and as many more as fit."""
-    first, *rest = sentences or [""]
-    for sentence in rest:
+def _summary(description: str, max_chars: int, is_wanted: Callable[[str], bool] | None) -> str:
+    """The first sentence, without which a small model misreads the parameters, and as many wanted ones as fit."""
+    first, *rest = _SENTENCE_END.split(" ".join(description[: 2 * max_chars].split()))
+    for sentence in filter(is_wanted, rest) if is_wanted else ():
         if len(first) + len(sentence) >= max_chars:
             break
         first += " " + sentence
