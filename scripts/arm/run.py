@@ -18,6 +18,10 @@ from dtdr.shipping.pack import build_pack
 SCRIPTS = Path(__file__).resolve().parents[1]
 MODEL = "smollm2-135m"
 CPU = "cortex-a72"  # A Raspberry Pi 4's.
+CPU_INFO = (
+    "Features\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\n"
+    "CPU variant\t: 0x0\nCPU part\t: 0xd08\nCPU revision\t: 3\n"
+)
 MIN_SAME_BEST = 0.95
 
 # Every 64-bit ARM CPU runs this build. -O1 halves the wait, and speed isn't what is checked.
@@ -62,6 +66,13 @@ def arm_python(folder: Path) -> Path:
     return (root / "usr/bin/python3").resolve()
 
 
+def describe_cpus(root: Path) -> None:
+    """Debian 12's qemu shows programs the host's /proc/cpuinfo, on which ONNX Runtime crashes."""
+    (root / "proc").mkdir(exist_ok=True)
+    cpus = [f"processor\t: {number}\n{CPU_INFO}\n" for number in range(os.cpu_count() or 1)]
+    (root / "proc/cpuinfo").write_text("".join(cpus))
+
+
 def install(folder: Path, version: str) -> None:
     """As for a real device: wheels for its platform, and a pack made from them."""
     build = [sys.executable, SCRIPTS / "llama_package.py", "wheel"]
@@ -98,6 +109,7 @@ def main() -> None:
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
     python = arm_python(folder)
+    describe_cpus(folder / "root")
     install(folder, python.name.removeprefix("python"))
     probe = [SCRIPTS / "arm/probe.py", arguments.bundle, MODEL]
     qemu = ["qemu-aarch64", "-cpu", CPU, "-L", folder / "root", python]
