@@ -3,6 +3,8 @@
 import pytest
 
 from dtdr import Agent, Call, Tool
+from dtdr.llm.decoding import Usage
+from dtdr.planning import writer
 from dtdr.planning.cards import card, helps_to_write
 from dtdr.planning.conversation import Conversation, Result, Turn
 from dtdr.planning.quotations import quotations
@@ -99,3 +101,19 @@ def test_a_long_value_is_read_again_only_if_its_call_failed(agent, failed):
     prompt = agent.planner.prompter.call_prompt(Conversation([turn]), [])
     text = b"".join(map(agent.planner.model.engine.piece, prompt)).decode()
     assert 'guests=["555"]' in text and (topic in text) == failed
+
+
+def test_an_optional_value_is_given_up_once_it_is_mostly_made_up(agent, monkeypatch):
+    send = Tool("send_card", "Send a card.", {"properties": {"poem": {"type": "string", "minLength": 200}}})
+    conversation = Conversation([Turn("Send a card with a poem")])
+
+    def tokens_written():
+        usage, planner = Usage(), agent.planner
+        completion = planner.decoder.begin(planner.prompter.call_prompt(conversation, []), usage)
+        completion.force(send.name)
+        assert writer.write_arguments(completion, send, conversation, {}, None).arguments == {}
+        return usage.generated_tokens
+
+    given_up = tokens_written()
+    monkeypatch.setattr(writer, "MAX_MADE_UP_WORDS", 1000)
+    assert 0 < given_up < tokens_written() / 2

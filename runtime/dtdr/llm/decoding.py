@@ -63,6 +63,8 @@ class Completion:
     ) -> None:
         self.finish: Literal["stop", "length"] = "stop"
         self.tokens_left: int | None = None
+        # Asked about a value's text so far. A yes raises CutOff.
+        self.is_hopeless: Callable[[str], bool] | None = None
         self._decoder = decoder
         self._engine = decoder.engine
         self._usage = usage
@@ -130,7 +132,8 @@ class Completion:
             schema, lead, after, Sampling(), limit, Copier(sources, pull), banned, revise=True
         )
         for _ in self._counted(generation):
-            pass
+            if self.is_hopeless and self.is_hopeless(generation.written.decode(errors="ignore")):
+                raise CutOff("the value was given up")
         if self.tokens_left is not None:
             self.tokens_left -= len(generation.tokens)
         if not generation.complete:

@@ -16,6 +16,7 @@ from dtdr.tools.transcripts import leaves
 
 MAX_WEIGHED_OPTIONALS = 24
 MAX_UNGROUNDED_OPTIONALS = 2
+MAX_MADE_UP_WORDS = 5
 # Log-odds added to an optional parameter that the request names, or has a number or a name left for.
 NAMED_BONUS = 4.0
 LEFTOVER_BONUS = 3.0
@@ -141,6 +142,7 @@ class _Optionals:
 
     def _try(self, name: str) -> bool:
         mark, others = self._completion.mark(), self._values.spent
+        self._completion.is_hopeless = self._strays
         try:
             self._values.fill(name)
             if self._is_given(name, others):
@@ -148,9 +150,18 @@ class _Optionals:
         except CutOff:
             if self._completion.tokens_left is not None and self._completion.tokens_left <= 0:
                 raise
+        finally:
+            self._completion.is_hopeless = None
         self._values.shown.pop(name, None)
         self._completion.rewind(mark)
         return False
+
+    def _strays(self, text: str) -> bool:
+        """Text that is mostly made up won't be kept, and a small model may go on for hundreds of tokens."""
+        if "$" in text or "{" in text:  # References and an object's keys aren't the user's words.
+            return False
+        made_up = self._evidence.unsaid_words(text)
+        return len(made_up) > max(MAX_MADE_UP_WORDS, len(stems(text) - made_up))
 
     def _is_given(self, name: str, others: list[Any]) -> bool:
         tool, value = self._tool, self._values.shown[name]
