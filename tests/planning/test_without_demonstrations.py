@@ -117,3 +117,14 @@ def test_an_optional_value_is_given_up_once_it_is_mostly_made_up(agent, monkeypa
     given_up = tokens_written()
     monkeypatch.setattr(writer, "MAX_MADE_UP_WORDS", 1000)
     assert 0 < given_up < tokens_written() / 2
+
+
+def test_a_value_that_is_given_up_counts_against_the_token_limit(agent):
+    send = Tool("send_card", "Send a card.", {"properties": {"poem": {"type": "string", "minLength": 200}}})
+    conversation = Conversation([Turn("Send a card with a poem")])
+    usage, planner = Usage(), agent.planner
+    completion = planner.decoder.begin(planner.prompter.call_prompt(conversation, []), usage)
+    completion.force(send.name)
+    completion.tokens_left = 500
+    assert writer.write_arguments(completion, send, conversation, {}, None).arguments == {}
+    assert 500 - completion.tokens_left >= usage.generated_tokens > 0

@@ -131,11 +131,13 @@ class Completion:
         generation = self._json(
             schema, lead, after, Sampling(), limit, Copier(sources, pull), banned, revise=True
         )
-        for _ in self._counted(generation):
-            if self.is_hopeless and self.is_hopeless(generation.written.decode(errors="ignore")):
-                raise CutOff("the value was given up")
-        if self.tokens_left is not None:
-            self.tokens_left -= len(generation.tokens)
+        try:
+            for _ in self._counted(generation):
+                if self.is_hopeless and self.is_hopeless(generation.written.decode(errors="ignore")):
+                    raise CutOff("the value was given up")
+        finally:
+            if self.tokens_left is not None:
+                self.tokens_left -= len(generation.tokens)
         if not generation.complete:
             raise CutOff(f"the value didn't end within {limit} tokens")
         text = generation.written.decode()
