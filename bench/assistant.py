@@ -87,7 +87,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("requests", type=Path)
-    parser.add_argument("--model", default="smollm2-360m")
+    parser.add_argument("--model", default="granite-4.0-350m")
     parser.add_argument("--bundle", type=Path)
     options = parser.parse_args()
     results, times_ms, section = defaultdict(list), [], ""

@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bundle", type=Path, required=True)
     parser.add_argument("--demos", type=Path, required=True)
-    parser.add_argument("--model", default="smollm2-360m")
+    parser.add_argument("--model", default="granite-4.0-350m")
     parser.add_argument("--requests", type=int, default=12, help="for the deadline")
     parser.add_argument("--memory-requests", type=int, default=200)
     options = parser.parse_args()

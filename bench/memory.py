@@ -48,7 +48,7 @@ def holds(label: str, limit_mb: int | None, *arguments: str | Path) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="smollm2-360m")
+    parser.add_argument("--model", default="granite-4.0-350m")
     model = ["--model", parser.parse_args().model]
     shapes = [sys.executable, ROOT / "bench" / "shapes.py", "qwen3-0.6b", "q4_0"]
     qwen = ["--model", subprocess.check_output(shapes, text=True).strip(), "--max-steps", "1"]

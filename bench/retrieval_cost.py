@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--tools", type=Path, required=True)
     parser.add_argument("--demos", type=Path, required=True)
     parser.add_argument("--bundle", type=Path)
-    parser.add_argument("--model", default="smollm2-360m")
+    parser.add_argument("--model", default="granite-4.0-350m")
     parser.add_argument("--requests", type=int, default=40)
     options = parser.parse_args()
     times: dict[str, list[float]] = {"retrieval_ms": [], "token_ms": []}

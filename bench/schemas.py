@@ -10,11 +10,11 @@ from pathlib import Path
 
 import jsonschema
 
-from bfcl_cases import read_cases
 from dtdr import Agent, DtdrError, Tool
 from dtdr.progress import track
 from dtdr.tools.catalogue import load_tools
 from dtdr.tools.schema import parameter_schema
+from scoring import read_cases
 
 
 def main() -> None:

@@ -74,7 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--model", default="smollm2-360m")
+    parser.add_argument("--model", default="granite-4.0-350m")
     parser.add_argument("--tools", type=Path, nargs="+")
     options = parser.parse_args()
     command = [sys.executable, "-m", "dtdr", "serve", "--port", "0", "--model", options.model]

@@ -1,4 +1,4 @@
-"""Every test has a home folder of its own. Only the fetched models are shared, and outlive the run."""
+"""Every test has a home folder of its own. The fetched models are shared, and outlive the run."""
 
 import os
 import runpy
@@ -13,7 +13,12 @@ from dtdr.llm.registry import Shape
 pytest_plugins = ["shop"]
 
 
-def _make_home(folder: Path, models: Path) -> str:
+def _make_home(folders, models: Path) -> str:
+    """Models that outlive one test would read their tools again in each home, so saved states are shared."""
+    folder, states = folders.mktemp("home"), folders.getbasetemp() / "states"
+    states.mkdir(exist_ok=True)
+    (folder / "cache").mkdir()
+    (folder / "cache" / "states").symlink_to(states, target_is_directory=True)
     (folder / "models").symlink_to(models, target_is_directory=True)
     return str(folder)
 
@@ -30,15 +35,21 @@ def model_cache() -> Path:
 def session_home(tmp_path_factory, model_cache):
     """Keeps fixtures that are wider than one test out of the user's own folder."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DTDR_HOME", _make_home(tmp_path_factory.mktemp("home"), model_cache))
+        patch.setenv("DTDR_HOME", _make_home(tmp_path_factory, model_cache))
         yield
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, model_cache, monkeypatch) -> Path:
-    folder = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("DTDR_HOME", _make_home(folder, model_cache))
-    return folder
+    monkeypatch.setenv("DTDR_HOME", folder := _make_home(tmp_path_factory, model_cache))
+    return Path(folder)
+
+
+@pytest.fixture
+def states(home) -> Path:
+    """A folder of saved states that no other test has used."""
+    (home / "cache" / "states").unlink()
+    return home / "cache" / "states"
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +59,7 @@ def small_model(session_home) -> Path:
 
 @pytest.fixture(scope="session")
 def real_model(session_home) -> Path:
-    return model_path("smollm2-360m").resolve()
+    return model_path("granite-4.0-350m").resolve()
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from dtdr.cli.main import main
 FOLDER = Path(__file__).parents[1] / "examples" / "shop"
 TOOLS = FOLDER / "tools.py"
 DEMOS = FOLDER / "demos.jsonl"
+HELD_OUT = FOLDER / "held-out.jsonl"
 
 
 @pytest.fixture(scope="session")

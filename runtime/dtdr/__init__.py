@@ -10,15 +10,20 @@ from dtdr.tools.tool import END, Call, Tool
 
 if TYPE_CHECKING:
     from dtdr.planning.agent import Agent
+    from dtdr.planning.session import Session
     from dtdr.retrieval.retriever import Retriever
 
-__all__ = ["END", "Agent", "Call", "DtdrError", "NeedsInput", "Retriever", "Tool", "read_only"]
+__all__ = ["END", "Agent", "Call", "DtdrError", "NeedsInput", "Retriever", "Session", "Tool", "read_only"]
 
 # ONNX Runtime reads this on import. Without it, it stores a device id and uploads usage events.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-# These two bring in ONNX Runtime and llama.cpp, which `dtdr --help` shouldn't wait for.
-_LAZY = {"Agent": "dtdr.planning.agent", "Retriever": "dtdr.retrieval.retriever"}
+# These bring in ONNX Runtime and llama.cpp, which `dtdr --help` shouldn't wait for.
+_LAZY = {
+    "Session": "dtdr.planning.session",
+    "Agent": "dtdr.planning.agent",
+    "Retriever": "dtdr.retrieval.retriever",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,6 +8,7 @@ from dtdr import Retriever
 from dtdr.budget.loading import load_model
 from dtdr.llm import native
 from dtdr.llm.decoding import Decoder, Sampling, Usage
+from dtdr.llm.formats import Message, format_of
 
 REQUESTS = 24
 CITY = {"type": "object", "properties": {"capital": {"type": "string"}}, "required": ["capital"]}
@@ -29,7 +30,7 @@ def rankings(bundle: str) -> dict[str, list[dict[str, float]]]:
 
 def generation(model: str) -> str:
     engine = load_model(model, context_tokens=256).engine
-    prompt = engine.chat.render([("user", engine.tokenize("What is the capital of France?"))])
+    prompt = format_of(engine).prompt("", None, [Message("user", "What is the capital of France?")]).tokens
     return "".join(Decoder(engine).begin(prompt, Usage()).text(Sampling(max_tokens=16), CITY))
 
 

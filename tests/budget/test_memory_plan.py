@@ -23,6 +23,7 @@ import json, sys
 from dtdr.budget.device import peak_rss_mb
 from dtdr.budget.loading import load_model
 from dtdr.llm.grammar import Grammars
+from dtdr.llm.opening import Prompt, put_in_cache
 
 model = load_model(sys.argv[1], **json.loads(sys.argv[2]))
 engine, grammars = model.engine, Grammars(model.engine)
@@ -30,7 +31,7 @@ grammars.matcher({"type": "string"}).compute_bitmask()
 tokens = list(range(1000, 1064))
 for _ in range(10):
     engine.clear()
-    engine.keep_prefix(tokens)
+    put_in_cache(engine, Prompt([tokens[:32], tokens[32:]], []))
 engine.evaluate(tokens + tokens[:16], rows=16)
 print(json.dumps([model.name, model.planned_mb, peak_rss_mb()]))
 """
@@ -55,7 +56,7 @@ def everything():
 
 
 def test_the_plan_is_just_above_the_real_peak(real_model):
-    _, planned, peak = workout("smollm2-360m")
+    _, planned, peak = workout("granite-4.0-350m")
     assert peak <= planned <= 1.2 * peak
 
 
@@ -74,7 +75,7 @@ def test_no_array_of_tokens_by_vocabulary_is_held_or_saved(tiny_qwen):
 
 
 def test_the_size_of_a_file_not_yet_fetched_is_foreseen(real_model):
-    real, shape = read_header(real_model), language_models()["smollm2-360m"].shape
+    real, shape = read_header(real_model), language_models()["granite-4.0-350m"].shape
     assert real.shape == shape
     foreseen = needed_mb(expected_header(shape, "q8_0"), EngineOptions(), X86)
     assert foreseen == pytest.approx(needed_mb(real, EngineOptions(), X86), rel=0.002)
@@ -87,7 +88,7 @@ def test_the_size_of_a_file_not_yet_fetched_is_foreseen(real_model):
         (2600, "qwen3-1.7b"),
         (1700, "qwen3-1.7b:q4_0"),
         (1100, "qwen3-0.6b"),
-        (600, "smollm2-360m"),
+        (600, "granite-4.0-350m"),
     ],
 )
 def test_the_best_model_that_fits_is_chosen(no_models, limit_mb, name):
@@ -114,7 +115,7 @@ def test_a_given_context_is_kept_or_refused(no_models):
 
 def test_a_refusal_says_what_would_fit(no_models):
     choices = candidates(find("qwen3-1.7b"))
-    with pytest.raises(DtdrError, match="or --model smollm2-360m") as refusal:
+    with pytest.raises(DtdrError, match="or --model granite-4.0-350m") as refusal:
         budget(600).choose(choices)
     enough = int(re.search(r"--memory-mb (\d+)", str(refusal.value))[1])
     assert budget(enough).fit(choices)
@@ -129,7 +130,7 @@ def test_layers_are_offloaded_only_where_the_build_has_a_gpu(no_models):
 
 
 def test_a_profile_limits_the_choice_among_installed_models(small_model, real_model):
-    assert installed_candidates(Profile(largest_model="smollm2-360m"))[0].name == "smollm2-360m"
+    assert installed_candidates(Profile(largest_model="qwen3-0.6b"))[0].name == "granite-4.0-350m"
     assert installed_candidates(Profile(largest_model="smollm2-135m"))[0].name == "smollm2-135m"
 
 

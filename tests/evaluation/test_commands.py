@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dtdr.retrieval.retriever import METHODS
-from shop import DEMOS, TOOLS
+from shop import DEMOS, HELD_OUT, TOOLS
 
 
 def test_retrieve(command, shop_bundle):
@@ -14,7 +14,7 @@ def test_retrieve(command, shop_bundle):
 
 
 def test_eval_gives_every_method_with_intervals(command, shop_bundle):
-    arguments = ["eval", "--bundle", shop_bundle, "--demos", DEMOS, "--limit", 10, "--method"]
+    arguments = ["eval", "--bundle", shop_bundle, "--demos", HELD_OUT, "--method"]
     retrieval = json.loads(command(*arguments, "all", "--json")[1])["retrieval"]
     assert list(retrieval) == ["best", *METHODS]
     best, by_terms = (retrieval[name]["metrics"]["mrr"] for name in ("best", "bm25"))
@@ -23,7 +23,7 @@ def test_eval_gives_every_method_with_intervals(command, shop_bundle):
 
 
 def test_eval_with_a_model(command, shop_bundle, small_model):
-    arguments = ["--bundle", shop_bundle, "--demos", DEMOS, "--limit", 3, "--model", small_model, "--json"]
+    arguments = ["--bundle", shop_bundle, "--demos", HELD_OUT, "--limit", 8, "--model", small_model, "--json"]
     metrics = json.loads(command("eval", *arguments)[1])["with_model"]["best, hard"]["metrics"]
     assert (
         min(metrics[name]["value"] for name in ("selection_accuracy", "grounded_arguments", "success")) > 0.6

@@ -26,6 +26,17 @@ def make_checkpoint(tmp_path_factory):
         template = "{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}<|im_start|>"
         settings = {"eos_token": "<|im_end|>", "chat_template": template}
         (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+        granite = {
+            "layer_types": ["attention"] * 2,
+            "num_local_experts": 0,
+            "num_experts_per_tok": 0,
+            "shared_intermediate_size": 128,
+            "position_embedding_type": "rope",
+            "attention_multiplier": 0.1,
+            "embedding_multiplier": 3,
+            "residual_multiplier": 0.6,
+            "logits_scaling": 1.25,
+        }
         config = transformers.AutoConfig.for_model(
             architecture,
             vocab_size=320,
@@ -34,11 +45,11 @@ def make_checkpoint(tmp_path_factory):
             num_hidden_layers=2,
             num_attention_heads=4,
             num_key_value_heads=2,
-            head_dim=32,
             rope_theta=1e6,
             max_position_embeddings=4096,
             initializer_range=0.1,
             tie_word_embeddings=tied,
+            **(granite if architecture == "granitemoehybrid" else {"head_dim": 32}),
         )
         torch.manual_seed(0)
         model = transformers.AutoModelForCausalLM.from_config(config)

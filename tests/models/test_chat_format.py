@@ -2,7 +2,7 @@
 
 import pytest
 
-from dtdr.llm.chat_format import CHATML, ChatFormat
+from dtdr.llm.formats.chat import CHATML, ChatFormat
 
 CHAT = [("system", "S"), ("user", "U"), ("assistant", "A"), ("user", "V")]
 

@@ -7,8 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtdr.errors import DtdrError, Interrupted
+from dtdr.llm import saved_states
 from dtdr.llm.convert import convert
 from dtdr.llm.engine import Engine, EngineOptions
+from dtdr.llm.formats import Message, format_of
+from dtdr.llm.opening import Prompt, put_in_cache
 
 OPTIONS = EngineOptions(context_tokens=256, batch_tokens=16, threads=1)
 
@@ -58,7 +61,7 @@ def test_any_run_of_prompts_rollbacks_and_cancellations_equals_a_fresh_cache(tin
             if action == "clear":
                 engine.clear()
             elif action == "keep":
-                engine.keep_prefix(tokens[:2])
+                put_in_cache(engine, Prompt([tokens[:2]], []))
             elif action == "cancel":
                 try:
                     engine.evaluate(tokens, stop=stop_after(number % 3))
@@ -85,23 +88,103 @@ def test_only_new_tokens_are_fed_even_after_a_cancellation(tiny):
     assert fed == [16, 16, 8, 2]
 
 
-def test_a_saved_prefix_is_restored_unless_it_is_damaged_or_the_model_changed(tiny, tmp_path, home):
-    model, prefix = shutil.copy(tiny, tmp_path), list(range(10, 40))
-    expected = Engine(model, OPTIONS).evaluate([*prefix, 5])
+PIECES = [list(range(start, start + 10)) for start in (10, 30, 50, 70, 90)]
+
+
+def masked(engine: Engine, hidden, rest, pieces=PIECES) -> np.ndarray:
+    prompt = Prompt(pieces, rest, frozenset(hidden))
+    put_in_cache(engine, prompt)
+    return engine.evaluate(prompt.tokens)[0]
+
+
+def test_a_cut_equals_an_attention_mask_in_transformers(make_checkpoint, tiny):
+    import torch
+
+    engine, model = Engine(tiny, OPTIONS), make_checkpoint("qwen3")[1]
+    talk = list(range(120, 160))
+    masked(engine, {1, 3}, talk[:30])
+    ours = masked(engine, {2}, talk)
+    # The opening was read whole, the first 30 tokens under one mask, and the last 10 under another.
+    sees = torch.ones(90, 90).tril().bool()
+    sees[50:80, 10:20] = sees[50:80, 30:40] = sees[80:, 20:30] = False
+    with torch.no_grad():
+        tokens = torch.tensor([Prompt(PIECES, talk).tokens])
+        expected = model(tokens, attention_mask=torch.where(sees, 0.0, -1e9)[None, None]).logits[0, -1]
+        unmasked = model(tokens).logits[0, -1]
+    np.testing.assert_allclose(ours, expected, atol=0.03)
+    assert np.abs(ours - unmasked.numpy()).max() > 0.2
+
+
+def test_no_mask_reads_a_piece_again_or_leaves_a_trace(tiny, states):
+    engine = Engine(tiny, OPTIONS)
+    expected, fed = masked(engine, {2}, [5]), count_fed(engine)
+
+    @settings(max_examples=40, derandomize=True, deadline=None, database=None)
+    @given(st.lists(st.tuples(st.sets(st.integers(1, 3)), st.integers(1, 60)), max_size=4))
+    def check(steps):
+        for hidden, length in [*steps, ({1}, 1)]:
+            fed.clear()
+            masked(engine, hidden, [6] * length)
+            assert sum(fed) <= length
+        np.testing.assert_allclose(masked(engine, {2}, [5]), expected, atol=0.03)
+
+    check()
+
+
+def test_hidden_pieces_take_no_room(tiny):
+    engine = Engine(tiny, OPTIONS)
+    masked(engine, {1, 2, 3}, [5] * 236)
+    with pytest.raises(DtdrError, match="don't fit"):
+        masked(engine, {1, 2, 3}, [5] * 237)
+
+
+def test_a_saved_opening_is_restored_unless_it_is_damaged_or_the_model_changed(tiny, tmp_path, states):
+    model = shutil.copy(tiny, tmp_path)
+    expected = Engine(model, OPTIONS).evaluate(Prompt(PIECES, [5]).tokens)[0]
 
     def fed_by_a_new_process() -> int:
         engine = Engine(model, OPTIONS)
         fed = count_fed(engine)
-        engine.keep_prefix(prefix)
-        np.testing.assert_allclose(engine.evaluate([*prefix, 5]), expected, atol=0.03)
+        np.testing.assert_allclose(masked(engine, (), [5]), expected, atol=0.03)
         return sum(fed)
 
-    assert [fed_by_a_new_process(), fed_by_a_new_process()] == [31, 1]
-    (state,) = (home / "cache" / "states").iterdir()
-    state.write_bytes(state.read_bytes()[:-100])
-    assert [fed_by_a_new_process(), fed_by_a_new_process()] == [31, 1]
+    assert [fed_by_a_new_process(), fed_by_a_new_process()] == [51, 1]
+    for spoil in (lambda data: data[:-100], lambda data: data[:-1] + b"?", lambda data: b""):
+        for state in states.iterdir():
+            state.write_bytes(spoil(state.read_bytes()))
+        assert [fed_by_a_new_process(), fed_by_a_new_process()] == [51, 1]
     (tmp_path / tiny.name).touch()
-    assert fed_by_a_new_process() == 31
+    assert fed_by_a_new_process() == 51
+
+
+def test_an_opening_that_grows_at_its_end_keeps_its_start(tiny, states):
+    engine = Engine(tiny, OPTIONS)
+    masked(engine, {1}, [5], PIECES[:3] + PIECES[-1:])
+    fed = count_fed(engine)
+    masked(engine, {2}, [5])
+    assert sum(fed) == 21
+
+
+def test_states_that_vanish_are_rebuilt_and_a_disk_that_takes_none_ends_the_cutting(tiny, states, caplog):
+    engine = Engine(tiny, OPTIONS)
+    expected = masked(engine, {2}, [5])
+    masked(engine, {1}, [6])
+    shutil.rmtree(states)
+    np.testing.assert_allclose(masked(engine, {2}, [5]), expected, atol=0.03)
+    shutil.rmtree(states)
+    states.write_text("not a folder")
+    masked(engine, {1}, [6])
+    assert not engine.can_hide and caplog.text.count("Can't save") == 1
+
+
+def test_the_states_used_longest_ago_make_room(tiny, states, monkeypatch):
+    monkeypatch.setattr(saved_states, "MAX_KEPT_MB", 0)
+    engine = Engine(tiny, OPTIONS)
+    masked(engine, {1}, [5], PIECES[::-1])
+    masked(engine, {1}, [5])
+    fed = count_fed(engine)
+    masked(engine, {2}, [5])
+    assert (len(list(states.iterdir())), sum(fed)) == (len(PIECES), 1)
 
 
 def test_a_prompt_past_the_context_and_a_closed_engine_are_errors(tiny):
@@ -131,22 +214,9 @@ def test_text_never_becomes_a_control_token(qwen):
     check()
 
 
-def test_qwen3_answers_without_thinking_and_each_prompt_extends_the_last(qwen):
-    messages = [("system", qwen.tokenize("Be brief.")), ("user", qwen.tokenize("Hall lamp on"))]
-    first, answer = qwen.chat.render(messages), qwen.tokenize("Done.")
-    assert b"".join(map(qwen.piece, first)).decode() == (
-        "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nHall lamp on<|im_end|>\n"
-        "<|im_start|>assistant\n<think>\n\n</think>\n\n"
-    )
-    assert sum(token in qwen.control_tokens for token in first) == 7
-    second = qwen.chat.render([*messages, ("assistant", answer), ("user", qwen.tokenize("Off"))])
-    assert second[: len(first + answer)] == first + answer
-    assert second[len(first + answer)] in qwen.end_tokens
-
-
 def test_the_real_model_answers_and_llama_cpp_prints_nothing(small_model, capfd):
     engine = Engine(small_model, EngineOptions(256))
-    tokens = engine.chat.render([("user", engine.tokenize("What is the capital of France?"))])
+    tokens = format_of(engine).prompt("", None, [Message("user", "What is the capital of France?")]).tokens
     start = len(tokens)
     while tokens[-1] not in engine.end_tokens and len(tokens) < start + 10:
         tokens.append(int(engine.evaluate(tokens).argmax()))
@@ -163,7 +233,6 @@ def test_the_real_model_answers_and_llama_cpp_prints_nothing(small_model, capfd)
         (lambda data: b"", "not a whole GGUF"),
         (lambda data: b"<html>Not found</html>", "not a whole GGUF"),
         (lambda data: data.replace(b"qwen3", b"qwenX"), "unknown model architecture"),
-        (lambda data: data.replace(b"{% endfor %}", b"{% endfur %}"), "chat template can't be used"),
     ],
 )
 def test_a_bad_file_gets_one_clear_error(tiny, tmp_path, capfd, spoil, message):

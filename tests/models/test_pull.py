@@ -10,6 +10,7 @@ import pytest
 from dtdr.budget.loading import load_model
 from dtdr.cli.pull import pull
 from dtdr.errors import DtdrError
+from dtdr.llm.formats.chat import CHATML
 from dtdr.llm.header import read_header
 from dtdr.llm.models import encoder_files, model_path
 
@@ -37,7 +38,8 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture(scope="module")
 def files(make_checkpoint):
     folder, _ = make_checkpoint("llama", "bfloat16")
-    return {path.name: path.read_bytes() for path in folder.iterdir()} | {"model_quantized.onnx": b"graph"}
+    others = {"model_quantized.onnx": b"graph", "chat_template.jinja": CHATML.encode()}
+    return {path.name: path.read_bytes() for path in folder.iterdir()} | others
 
 
 @pytest.fixture
@@ -95,7 +97,7 @@ def test_a_damaged_download_is_not_kept(hub):
 def test_a_refused_default_falls_back_but_a_named_model_is_never_swapped(hub, capsys):
     with pytest.raises(DtdrError, match=r"refused qwen3-0.6b .*403"):
         load_model("qwen3-0.6b", memory_mb=100_000)
-    assert load_model(profile="laptop", memory_mb=100_000).name == "smollm2-360m"
+    assert load_model(profile="laptop", memory_mb=100_000).name == "granite-4.0-350m"
     assert "refused qwen3-1.7b" in capsys.readouterr().err
 
 

@@ -1,12 +1,10 @@
 """Whole requests, with a real bundle and a real model."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
 from dtdr import END, Agent, Call
-from dtdr.planning.consultation import View
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.settings import MASKS, Settings
 from dtdr.tools.schema import problems
@@ -73,7 +71,7 @@ def test_the_model_chooses_from_what_each_mask_offers(agent, mask):
 def test_a_later_step_reads_only_what_is_new(agent):
     agent.planner.settings = Settings("model")
     first, second, *_ = agent.plan("Tell Bo that we close at five").steps
-    assert second.cached_tokens > len(agent.planner.prompter.fixed())
+    assert 0 < second.prompt_tokens - second.cached_tokens < 40
     assert first.generated_tokens + first.forced_tokens > 0
 
 
@@ -85,12 +83,8 @@ def test_an_impossible_deadline_sheds_the_model_and_marks_each_step(agent):
     assert all(step.over_budget and not step.prompt_tokens for step in outcome.steps)
 
 
-def test_work_is_shed_in_the_stated_order():
-    view = View([("a", 0.5), ("b", 0.3), ("c", 0.2)], detail=1, examples=5)
-    plain = replace(view, examples=0, detail=0)
-    assert list(view.shedding()) == [
-        view,
-        replace(view, examples=0),
-        plain,
-        replace(plain, ranking=view.ranking[:2]),
-    ]
+def test_a_follow_up_that_no_demonstration_explains_goes_to_the_model(shop_bundle, real_model):
+    with Agent(TOOLS, shop_bundle, real_model) as agent:
+        session = agent.session()
+        assert session.send("How many blue mugs are in stock?").steps[0].prompt_tokens == 0
+        assert session.send("and teapots?").calls == [Call("check_stock", {"product": "teapots"})]

@@ -35,7 +35,7 @@ def scripted(small_model):
             ran.clear()
             approved["answer"] = approve
             steps = (s if isinstance(s, Decision) else Decision(s, Step()) for s in [*script, None])
-            agent.planner.step = lambda *_: next(steps)
+            agent.planner.step = lambda *_, **__: next(steps)
             outcome = (agent.run if runs else agent.plan)("Do it")
             assert len(outcome.steps) == len(outcome.calls) + 1
             return outcome

@@ -1,4 +1,4 @@
-"""Any schema that we accept gives only valid calls, even from a model of random weights."""
+"""Any schema that we accept gives a valid call, even from a model of random weights."""
 
 import jsonschema
 import pytest
@@ -13,7 +13,7 @@ LEAVES = st.sampled_from(
     [
         {"type": "string", "maxLength": 6},
         {"type": "string", "pattern": r"^[a-f]{2}\d$"},
-        {"type": "string", "pattern": r"^(?!a)\w{1,3}$"},
+        {"type": "string", "pattern": r"^(?!a)\w{1,3}$", "maxLength": 3},
         {"type": "string", "format": "date"},
         {"type": "integer", "minimum": 3, "maximum": 40, "multipleOf": 3},
         {"type": "number", "exclusiveMinimum": 0, "maximum": 1},
@@ -31,7 +31,9 @@ def objects(values):
 
 def containers(values):
     lists = values.map(lambda item: {"type": "array", "items": item, "maxItems": 2, "uniqueItems": True})
-    unions = st.tuples(st.sampled_from(["anyOf", "oneOf"]), values, values).map(lambda u: {u[0]: list(u[1:])})
+    unions = st.tuples(values, values).map(lambda pair: {"anyOf": list(pair)})
+    # No value fits exactly one of two schemas that are the same, so these two share none.
+    unions |= values.map(lambda value: {"oneOf": [{"const": "the other way"}, value]})
     return lists | unions | objects(values)
 
 
@@ -41,18 +43,11 @@ def agent(tiny_qwen):
         yield agent
 
 
-def test_every_call_is_valid(agent):
-    made = []
-
-    @settings(derandomize=True, deadline=None, max_examples=40)
-    @given(objects(st.recursive(LEAVES, containers, max_leaves=3)))
-    def check(schema):
-        retriever = agent.retriever.with_tools(load_tools({"name": "act", "parameters": schema}))
-        asked = Conversation([Turn("Act on 12 things")])
-        call = agent.planner.step(asked, retriever, tool="act", insist=True, max_tokens=80).call
-        made.append(call is not None)
-        if call:
-            jsonschema.validate(call.arguments, schema)
-
-    check()
-    assert sum(made) > len(made) / 2
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(schema=objects(st.recursive(LEAVES, containers, max_leaves=3)))
+def test_every_schema_gives_a_valid_call(agent, schema):
+    retriever = agent.retriever.with_tools(load_tools({"name": "act", "parameters": schema}))
+    asked = Conversation([Turn("Act on 12 things")])
+    decision = agent.planner.step(asked, retriever, tool="act", insist=True, max_tokens=200)
+    assert decision.call, decision.cut_off
+    jsonschema.validate(decision.call.arguments, schema)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from dtdr import END, Retriever, Tool
-from dtdr.retrieval.clauses import split_clauses
 from dtdr.retrieval.graph import general_encoder
 from dtdr.retrieval.vectors import cached_vectors
+from dtdr.text.clauses import split_clauses
 
 
 def tool(name, description, *parameters):

@@ -118,7 +118,7 @@ def test_old_turns_are_dropped_whole(small_client, small_chat):
     engine = small_chat._planner.model.engine
     prompt = b"".join(map(engine.piece, engine.held)).decode()
     assert "You run the flat." in prompt and "[Earlier turns were cut.]\nHall lamp" in prompt
-    assert 0 < prompt.count("Hall lamp") == prompt.count('"ok"') < 80
+    assert 0 < prompt.count("Hall lamp") == prompt.count('Result: "ok"') < 80
 
 
 def test_concurrent_streams_stay_apart(small_client):
@@ -177,14 +177,14 @@ def test_qwen_never_writes_think_tags(tiny_qwen, serving, monkeypatch):
     with closing(load_chat(tiny_qwen)) as chat, serving(chat) as client:
         engine = chat._planner.model.engine
         tags = [token for token in engine.control_tokens if b"think>" in engine.piece(token)]
-        evaluate = engine.evaluate
+        known_logits = engine.known_logits
 
-        def eager_to_think(*arguments):
-            logits = evaluate(*arguments)
-            logits[:, tags] = 1000
+        def eager_to_think(tokens):
+            if (logits := known_logits(tokens)) is not None:
+                logits[tags] = 1000
             return logits
 
-        monkeypatch.setattr(engine, "evaluate", eager_to_think)
+        monkeypatch.setattr(engine, "known_logits", eager_to_think)
         content = ask(client, "What is 12 times 12?", max_tokens=4).choices[0].message.content
         assert "think>" not in content and sum(token in tags for token in engine.held) == 2
 

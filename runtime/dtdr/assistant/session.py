@@ -24,10 +24,9 @@ from dtdr.llm.sampling import Sampling
 from dtdr.paths import assistant_bundle, home
 from dtdr.planning.agent import Agent
 from dtdr.planning.conversation import Conversation, Turn
-from dtdr.planning.prompt import call_text
 from dtdr.planning.trace import Outcome
 from dtdr.tools.catalogue import ToolSource, close_tools, load_tools
-from dtdr.tools.references import as_text
+from dtdr.tools.references import as_text, call_text
 from dtdr.tools.tool import Call, Tool
 
 _LOOK_UPS = ("find_contact", "find_event", "search_notes", "answer_from_file")

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from dtdr import date_words
 from dtdr.assistant import wording
 from dtdr.assistant.task import Task
-from dtdr.dates import TimePhrase, find_times, mentions_bad_date
+from dtdr.text import date_words
+from dtdr.text.dates import TimePhrase, find_times, mentions_bad_date
 
 _DAY = timedelta(days=1)
 _WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"

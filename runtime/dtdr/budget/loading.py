@@ -13,7 +13,7 @@ from dtdr.llm import registry
 from dtdr.llm.engine import Engine
 from dtdr.llm.models import Refused, install, report
 
-FALLBACK_MODEL = "smollm2-360m"
+FALLBACK_MODEL = "granite-4.0-350m"
 
 
 @dataclass(frozen=True)

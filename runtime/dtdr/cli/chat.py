@@ -32,6 +32,7 @@ def chat(
     bundle: options.Bundle = None,
     tools: options.Tools = None,
     assistant: options.Assistant = False,
+    system: options.System = "",
     profile: options.Profile = None,
     memory_mb: options.MemoryMb = None,
     step_ms: options.StepMs = None,
@@ -43,7 +44,7 @@ def chat(
     as_json: Annotated[bool, Option("--json", help="Print each outcome as a line of JSON.")] = False,
 ) -> None:
     """Hold a conversation: with the built-in assistant, unless --tools or --bundle is given."""
-    limits = {"profile": profile, "memory_mb": memory_mb, "step_ms": step_ms}
+    limits = {"profile": profile, "memory_mb": memory_mb, "step_ms": step_ms, "system": system}
     front = open_front(tools, bundle, assistant, yes, model=model, mask=mask, select=select, **limits)
     with closing(front), _line_editing():
         _Chat(front, steps, dry_run, as_json).loop()
@@ -66,7 +67,8 @@ class _Chat:
             except EOFError:
                 return
             except KeyboardInterrupt:
-                self._front.forget_question()
+                if not isinstance(self._front, OwnTools):
+                    self._front.forget_question()
                 print("\nCancelled.", file=sys.stderr)
             except (DtdrError, UnicodeError) as error:
                 print(printable(str(error)), file=sys.stderr)

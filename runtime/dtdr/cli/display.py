@@ -1,13 +1,12 @@
 """Results on a terminal. Users' text and tool results are shown as text, never as markup or escapes."""
 
-import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dtdr.planning.trace import Outcome
-from dtdr.tools.tool import Call
+from dtdr.tools.references import call_text
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NUMERIC = re.compile(r"[-\d\s.,±%()/!]*")
@@ -16,11 +15,6 @@ _WIDTH_IN_A_FILE = 140
 
 def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
-
-
-def call_text(call: Call) -> str:
-    pairs = (f"{name}={json.dumps(v, ensure_ascii=False, default=str)}" for name, v in call.arguments.items())
-    return f"{call.name}({', '.join(pairs)})"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,47 +1,24 @@
 """What `run` and `chat` talk to: the built-in assistant, or an Agent over the user's own tools."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dtdr.cli.display import call_text, printable
-from dtdr.planning.conversation import Turn
-from dtdr.planning.trace import Outcome
+from dtdr.cli.display import printable
+from dtdr.tools.references import call_text
 from dtdr.tools.tool import Call
 
 if TYPE_CHECKING:
     from dtdr.assistant.session import Assistant
     from dtdr.planning.agent import Agent
 
-_KEPT_TURNS = 50
-
 
 class OwnTools:
-    """An Agent that remembers the conversation."""
+    """One session of an Agent, under the names that the assistant has."""
 
     def __init__(self, agent: "Agent") -> None:
-        self.plan, self.close = agent.plan, agent.close
-        self._agent = agent
-        self._turns: list[Turn] = []
-        self._unanswered = ""
-
-    def run(self, text: str, *, on_text: Callable[[str], None] | None = None) -> Outcome:
-        request, self._unanswered = f"{self._unanswered} {text}".strip(), ""
-        outcome = self._agent.run(request, earlier=self._turns, on_text=on_text)
-        # Going on from the start is safe only while nothing has been changed.
-        tools = self._agent.retriever.tools
-        if outcome.stop == "needs_input" and not any(tools[call.name].writes for call in outcome.calls):
-            self._unanswered = request if request == text.strip() else ""
-        else:
-            self._turns = [
-                *self._turns[-_KEPT_TURNS:],
-                Turn(request, outcome.calls, outcome.results, outcome.reply),
-            ]
-        return outcome
-
-    def forget_question(self) -> None:
-        self._unanswered = ""
+        session = agent.session()
+        self.run, self.plan, self.close = session.send, session.plan, agent.close
 
 
 def open_front(

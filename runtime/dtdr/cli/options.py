@@ -17,6 +17,7 @@ Tools = Annotated[
     ),
 ]
 Assistant = Annotated[bool, Option("--assistant", help="Keep the built-in tools beside --tools.")]
+System = Annotated[str, Option(help="Your own instructions and context for the model.")]
 Profile = Annotated[
     str | None,
     Option(envvar="DTDR_PROFILE", help="A device profile's name or TOML file.", show_default="auto"),

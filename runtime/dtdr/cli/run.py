@@ -17,6 +17,7 @@ def run(
     bundle: options.Bundle = None,
     tools: options.Tools = None,
     assistant: options.Assistant = False,
+    system: options.System = "",
     profile: options.Profile = None,
     memory_mb: options.MemoryMb = None,
     step_ms: options.StepMs = None,
@@ -36,7 +37,13 @@ def run(
     check_request(request)
     budget = {"model": model, "profile": profile, "memory_mb": memory_mb, "step_ms": step_ms}
     retrieval = {"mask": mask, "method": method, "recall": recall, "alpha": alpha}
-    settings: dict[str, Any] = {**budget, **retrieval, "select": select, "max_steps": max_steps}
+    settings: dict[str, Any] = {
+        **budget,
+        **retrieval,
+        "select": select,
+        "max_steps": max_steps,
+        "system": system,
+    }
     with closing(open_front(tools, bundle, assistant, yes, **settings)) as front:
         outcome = front.plan(request) if dry_run else front.run(request)
     if as_json:

@@ -29,7 +29,7 @@ def evaluate_planning(agent: Agent, demos: Iterable[Demonstration], parts: Seque
 
 def _score_selection(tally: Tally, plan: int, agent: Agent, demo: Demonstration) -> None:
     for made in range(len(demo.calls) + 1):
-        conversation = Conversation([Turn(demo.query, demo.calls[:made])])
+        conversation = Conversation([Turn.planned(demo.query, demo.calls[:made])])
         name, step = agent.planner.select(conversation, agent.retriever)
         tally.add(plan, "selection_accuracy", name in acceptable(demo.calls, range(made)))
         if step.prompt_tokens:
@@ -40,7 +40,7 @@ def _score_selection(tally: Tally, plan: int, agent: Agent, demo: Demonstration)
 def _score_arguments(tally: Tally, plan: int, agent: Agent, demo: Demonstration) -> None:
     for made, wanted in enumerate(demo.calls):
         if grounded := grounded_arguments(demo.query, wanted):
-            conversation = Conversation([Turn(demo.query, demo.calls[:made])])
+            conversation = Conversation([Turn.planned(demo.query, demo.calls[:made])])
             call = agent.planner.step(conversation, agent.retriever, tool=wanted.name, insist=True).call
             given = (call or Call(END)).arguments
             right = sum(same_value(given.get(name), value) for name, value in grounded.items())

@@ -27,10 +27,9 @@ _REST_OF_CLAUSE = re.compile(rb"[^\n\\,;.!?]*")
 
 
 class Copier:
-    """Follows the JSON being written, one string or number at a time. `pull` scales the cost of not copying."""
+    """Follows the JSON being written, one string or number at a time."""
 
-    def __init__(self, sources: Sequence[str], pull: float = 1.0) -> None:
-        self._pull = pull
+    def __init__(self, sources: Sequence[str]) -> None:
         self._joined = "\n".join(
             json.dumps(text[:MAX_SOURCE_CHARS], ensure_ascii=False)[1:-1] for text in sources
         )
@@ -54,9 +53,7 @@ class Copier:
             return [0.0] * len(pieces)
         midword = bool(content) and not any(start + len(content) in self._edges for start in starts)
         whole = b" " in content and any(_CLAUSE_END.match(self._text, at + len(content)) for at in starts)
-        leaving = self._pull * (
-            START_COST if not content else MIDWORD_COST if midword or whole else WORD_COST
-        )
+        leaving = START_COST if not content else MIDWORD_COST if midword or whole else WORD_COST
         exact = content in self._text
         costs = []
         for piece in pieces:
@@ -78,12 +75,12 @@ class Copier:
     def continuations(self, written: bytes) -> Iterator[bytes]:
         """Ways to go on with a copy that the model may rank too low to be seen, as in other scripts."""
         opened = _open_literal(written)
-        if opened is None or (self._text.isascii() and self._pull <= 1):
+        if opened is None or self._text.isascii():
             return
         content = _content(opened)
         starts = self._starts(content) if content else sorted(self._edges)
         rests = (self._text[start + len(content) :][:12] for start in starts)
-        hidden = (rest for rest in rests if not rest[:2].isascii() or (self._pull > 1 and rest[:1].isalnum()))
+        hidden = (rest for rest in rests if not rest[:2].isascii())
         yield from islice(hidden, 4 * MAX_MATCHES)
 
     def draft(self, written: bytes) -> bytes:

@@ -1,30 +1,22 @@
 """Continuing a prompt: with forced text, a choice among options, a JSON value, or free text."""
 
 import json
-import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from dtdr.llm.copying import Copier
-from dtdr.llm.generation import Generation, JsonGeneration
-from dtdr.llm.grammar import Grammars
-from dtdr.llm.sampling import Sampling, TextStream
+from dtdr.llm.engine import Engine
+from dtdr.llm.generation import Draft, Generation, Hints, JsonGeneration
+from dtdr.llm.grammar import Grammars, Members
+from dtdr.llm.sampling import Sampling, TextStream, log_sum
 from dtdr.tools.tool import Schema
 
-if TYPE_CHECKING:
-    from dtdr.llm.engine import Engine
-
-__all__ = ["Completion", "CutOff", "Decoder", "Sampling", "Usage"]
-
-# Options this unlikely share what is left equally: telling them apart would cost a pass each.
-NEGLIGIBLE_LOG_PROBABILITY = float(np.log(0.02))
-
-_CLOSING_PUNCTUATION = re.compile(r"[^\w\s]*\Z")
+__all__ = ["Completion", "CutOff", "Decoder", "Sampling", "Usage", "Written"]
 
 
 class CutOff(Exception):
@@ -33,7 +25,7 @@ class CutOff(Exception):
 
 @dataclass
 class Usage:
-    """A completion that never needed the model adds no prompt, and a later one adds only what was new."""
+    """`prompt_tokens` is the latest prompt that the model saw, and `cached_tokens` what it didn't have to read."""
 
     prompt_tokens: int = 0
     cached_tokens: int = 0
@@ -43,8 +35,16 @@ class Usage:
     decode_ms: float = 0.0
 
 
+@dataclass(frozen=True)
+class Written:
+    """An object, and for each member the model's chance of the least likely token in its value."""
+
+    members: dict[str, Any]
+    chances: dict[str, float]
+
+
 class Decoder:
-    def __init__(self, engine: "Engine") -> None:
+    def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.grammars = Grammars(engine)
 
@@ -53,136 +53,97 @@ class Decoder:
 
 
 class Completion:
-    """Nothing reaches the model until logits are needed, and then all that is waiting goes in one batch.
-
-    `tokens_left`, when set, caps all the values still to be written.
-    """
+    """Nothing reaches the model until logits are needed, and then all that is waiting goes in one batch."""
 
     def __init__(
         self, decoder: Decoder, prompt: list[int], usage: Usage, stop: Callable[[], bool] | None
     ) -> None:
         self.finish: Literal["stop", "length"] = "stop"
-        self.tokens_left: int | None = None
-        # Asked about a value's text so far. A yes raises CutOff.
-        self.is_hopeless: Callable[[str], bool] | None = None
-        self._decoder = decoder
-        self._engine = decoder.engine
-        self._usage = usage
-        self._stop = stop
-        self._prompt_tokens = len(prompt)
+        self._grammars, self._engine = decoder.grammars, decoder.engine
+        self._usage, self._stop = usage, stop
         self._tokens = list(prompt)
         # Kept as text, so that it is tokenized together with what follows, as the model is used to.
         self._waiting = ""
-        self._asked = False
+        self._has_read = False
 
     def force(self, text: str) -> None:
         self._waiting += text
 
-    def mark(self) -> tuple[int, str]:
-        return len(self._tokens), self._waiting
+    def force_tokens(self, tokens: Sequence[int]) -> None:
+        self._commit()
+        self._tokens += tokens
+        self._usage.forced_tokens += len(tokens)
 
-    def rewind(self, mark: tuple[int, str]) -> None:
-        del self._tokens[mark[0] :]
-        self._waiting = mark[1]
+    def log_odds(self, tokens: list[int], likely_text: str = "") -> float:
+        """That the model goes on with the first of `tokens`. They and the `likely_text` after them are read ahead."""
+        ahead = [*tokens, *self._engine.tokenize(likely_text)]
+        logits = self._logits([], lambda: Draft(ahead, [len(ahead)]) if likely_text else Draft())
+        return float(logits[tokens[0]] - log_sum(np.delete(logits, tokens[0])))
 
-    def weigh(self, options: Sequence[str]) -> list[float]:
-        """Each continuation's log-probability among these, scored only at the tokens where they part."""
-        paths = [self._engine.tokenize(self._waiting + option) for option in options]
-        scores = np.zeros(len(options))
-        groups = [(list(range(len(options))), 0)]
-        while groups:
-            members, depth = groups.pop()
-            branches: dict[int | None, list[int]] = defaultdict(list)
-            for member in members:
-                branches[paths[member][depth] if depth < len(paths[member]) else None].append(member)
-            if (
-                len(members) < 2
-                or list(branches) == [None]
-                or scores[members[0]] < NEGLIGIBLE_LOG_PROBABILITY
-            ):
-                scores[members] -= np.log(max(len(members), 1))
-                continue
-            if len(branches) > 1:
-                shares = _shares(self._evaluate(paths[members[0]][:depth], 1)[0], list(branches))
-                for branch, share in zip(branches.values(), shares, strict=True):
-                    scores[branch] += share
-            groups += [(branch, depth + 1) for branch in branches.values()]
-        return scores.tolist()
+    def choose(self, options: Sequence[str], priors: Sequence[float]) -> int:
+        """The place of the best continuation.
 
-    def value(
-        self,
-        schema: Schema,
-        before: str,
-        after: Sequence[str],
-        max_tokens: int,
-        sources: Sequence[str] = (),
-        banned: str = "",
-        pull: float = 1.0,
-    ) -> tuple[Any, str]:
-        """Write `before` and a JSON value, preferring copies from `sources` and avoiding a `banned` character.
-
-        Returns the value, and which of `after` the model closed it with. The completion is left
-        standing right after the value, so the caller may go on with something else.
+        The model is asked only at tokens where options part. `priors` are logs, and add to its opinion.
+        No option may be the start of another.
         """
-        # Only punctuation can share a token with the value. Leaving the rest out lets parameters share grammars.
-        lead = _CLOSING_PUNCTUATION.search(before)[0]  # type: ignore[index]
-        self._commit(before.removesuffix(lead))
-        limit = min(max_tokens, self._room(), max_tokens if self.tokens_left is None else self.tokens_left)
-        generation = self._json(
-            schema, lead, after, Sampling(), limit, Copier(sources, pull), banned, revise=True
-        )
-        try:
-            for _ in self._counted(generation):
-                if self.is_hopeless and self.is_hopeless(generation.written.decode(errors="ignore")):
-                    raise CutOff("the value was given up")
-        finally:
-            if self.tokens_left is not None:
-                self.tokens_left -= len(generation.tokens)
+        paths = [self._engine.tokenize(self._waiting + option) for option in options]
+        members, depth = list(range(len(options))), 0
+        while len(members) > 1 and depth < min(len(paths[member]) for member in members):
+            branches: dict[int, list[int]] = defaultdict(list)
+            for member in members:
+                branches[paths[member][depth]].append(member)
+            if len(branches) > 1:
+                logits = self._logits(paths[members[0]][:depth], Draft)[list(branches)]
+                leanings = [log_sum(np.take(priors, branch)) for branch in branches.values()]
+                best = int((logits + leanings).argmax())
+                members = list(branches.values())[best]
+                self._usage.generated_tokens += 1
+            depth += 1
+        return max(members, key=lambda member: priors[member])
+
+    def members(self, members: Members, after: str, max_tokens: int, hints: Hints) -> Written:
+        """Write a JSON object and the text `after` it."""
+        # A space belongs to the token that follows it.
+        before = self._waiting[len(self._waiting.rstrip(" ")) :]
+        self._waiting = self._waiting.rstrip(" ")
+        self._commit()
+        limit = min(max_tokens, self._engine.room(self._tokens))
+        matcher = self._grammars.object_matcher(members, before, after)
+        generation = self._json(matcher, Sampling(), limit, hints, revise=True)
+        for _ in self._counted(generation):
+            pass
         if not generation.complete:
-            raise CutOff(f"the value didn't end within {limit} tokens")
-        text = generation.written.decode()
-        closer = max((end for end in after if text.endswith(end)), key=len, default="")
-        tail = b""
-        while closer and (len(tail) < len(closer.encode()) or 0x80 <= tail[0] < 0xC0):
-            tail = self._engine.piece(generation.tokens.pop()) + tail
+            raise CutOff(f"the arguments didn't end within {limit} tokens")
         self._tokens += generation.tokens
-        self._waiting = tail.decode().removesuffix(closer)
-        return json.loads(text[len(lead) :].removesuffix(closer), parse_float=_finite), closer
+        text = generation.written.decode()
+        values = json.loads(text.removesuffix(after), parse_float=_finite)
+        return Written(values, {name: generation.chance(span) for name, span in _value_spans(text)})
 
     def text(self, sampling: Sampling, schema: Schema | None = None) -> Iterator[str]:
         """Stream free text, or JSON under a schema. Afterwards, `finish` says how it ended."""
-        self._commit("")
-        limit = self._room() if sampling.max_tokens is None else min(sampling.max_tokens, self._room())
+        self._commit()
+        room = self._engine.room(self._tokens)
+        limit = room if sampling.max_tokens is None else min(sampling.max_tokens, room)
         if schema is None:
-            generation = Generation(self._engine, self._evaluate, sampling, limit)
+            generation = Generation(self._engine, self._logits, sampling, limit)
         else:
-            generation = self._json(schema, "", (), sampling, limit, Copier(()), "", revise=False)
+            generation = self._json(self._grammars.matcher(schema), sampling, limit, Hints(Copier(())), False)
         stream = TextStream(sampling.stop)
         yield from stream.read(self._counted(generation))
         self._tokens += generation.tokens
         self.finish = "stop" if generation.complete or stream.stopped else "length"
 
     def _json(
-        self,
-        schema: Schema,
-        before: str,
-        after: Sequence[str],
-        sampling: Sampling,
-        limit: int,
-        copier: Copier,
-        banned: str,
-        revise: bool,
+        self, matcher: Any, sampling: Sampling, limit: int, hints: Hints, revise: bool
     ) -> JsonGeneration:
-        grammars = self._decoder.grammars
         return JsonGeneration(
             self._engine,
-            self._evaluate,
+            self._logits,
             sampling,
             limit,
-            matcher=grammars.matcher(schema, before, after),
-            tokenizer=grammars.tokenizer,
-            copier=copier,
-            banned=banned.encode(),
+            matcher=matcher,
+            tokenizer=self._grammars.tokenizer,
+            hints=hints,
             revise=revise,
         )
 
@@ -195,42 +156,44 @@ class Completion:
             sampled, forced = new_sampled, new_forced
             yield piece
 
-    def _commit(self, text: str) -> None:
-        tokens = self._engine.tokenize(self._waiting + text)
+    def _commit(self) -> None:
+        tokens = self._engine.tokenize(self._waiting)
         self._usage.forced_tokens += len(tokens)
         self._tokens += tokens
         self._waiting = ""
 
-    def _room(self) -> int:
-        return self._engine.context_tokens - len(self._tokens)
+    def _logits(self, extra: list[int], draft: Callable[[], Draft]) -> np.ndarray:
+        """After the tokens so far and `extra`. If the model must run, a draft of what follows goes along.
 
-    def _evaluate(self, extra: list[int], rows: int) -> np.ndarray:
-        if len(extra) > self._room():
+        A draft never changes what is written: a right one only means that later logits are already known.
+        """
+        engine, tokens = self._engine, self._tokens + extra
+        if (known := engine.known_logits(tokens)) is not None:
+            return known
+        if (room := engine.room(tokens)) < 0:
             raise CutOff("the context is full")
-        tokens, usage = self._tokens + extra, self._usage
-        first, self._asked = not self._asked, True
-        if first:
-            cached = min(self._engine.cached(tokens), self._prompt_tokens)
-            usage.cached_tokens += 0 if usage.prompt_tokens else cached
-            usage.prompt_tokens += self._prompt_tokens - (cached if usage.prompt_tokens else 0)
+        ahead = draft().within(room)
+        lengths = [len(tokens) + count for count in (0, *ahead.decisions)]
         started = time.perf_counter()
         try:
-            return self._engine.evaluate(tokens, rows, self._stop)
+            engine.read(tokens + ahead.tokens, lengths, self._stop)
         finally:
             elapsed_ms = (time.perf_counter() - started) * 1000
-            usage.prefill_ms += elapsed_ms if first else 0.0
-            usage.decode_ms += 0.0 if first else elapsed_ms
+            self._usage.decode_ms += elapsed_ms if self._has_read else 0.0
+            self._usage.prefill_ms += 0.0 if self._has_read else elapsed_ms
+            self._has_read = True
+        return self._logits(extra, draft)
 
 
-def _shares(logits: np.ndarray, tokens: list[int | None]) -> np.ndarray:
-    """Log-probabilities among the tokens. None, an option that ends here, takes all other tokens' share."""
-    listed = [token for token in tokens if token is not None]
-    rest = 0.0
-    if None in tokens:
-        others = np.delete(logits, listed)
-        rest = others.max() + np.log(np.exp(others - others.max()).sum())
-    scores = np.array([rest if token is None else logits[token] for token in tokens], np.float64)
-    return scores - np.logaddexp.reduce(scores)
+def _value_spans(text: str) -> Iterator[tuple[str, range]]:
+    """Each member's name, and the bytes of its value, in an object that the grammar spaced."""
+    decoder, at = json.JSONDecoder(), text.index("{") + 1
+    while text.startswith('"', at):
+        name, name_end = decoder.raw_decode(text, at)
+        start = name_end + len(": ")
+        _, end = decoder.raw_decode(text, start)
+        yield name, range(len(text[:start].encode()), len(text[:end].encode()))
+        at = end + len(", ")
 
 
 def _finite(number: str) -> float:

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from dtdr.errors import DtdrError, Interrupted
-from dtdr.llm import saved_states
-from dtdr.llm.chat_format import CHATML, ChatFormat
 from dtdr.llm.cores import usable_cores
 from dtdr.llm.header import read_header
 from dtdr.llm.native import llama, take_error
 
 MAX_ROWS = 16
+# llama.cpp saves and loads whole sequences, so parts of the main one pass through a spare.
+_MAIN, _SPARE = 0, 1
 _NO_CHAT = (llama.LLAMA_VOCAB_TYPE_NONE, llama.LLAMA_VOCAB_TYPE_WPM)
 _MARKUP = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_UNKNOWN | llama.LLAMA_TOKEN_ATTR_UNUSED
 
@@ -43,7 +43,8 @@ class Engine:
         self.on_batch: Callable[[int, float], None] | None = None
         """Told the size and the milliseconds of every batch."""
         self._held: list[int] = []
-        self._logits: np.ndarray | None = None
+        self._hidden: set[range] = set()
+        self._logits: dict[int, np.ndarray] = {}
         resources = ExitStack()
         self._finalizer = weakref.finalize(self, resources.close)
         self._finalizer.atexit = False  # Another thread may still be decoding at exit.
@@ -73,6 +74,9 @@ class Engine:
             read_header(self.path)  # It names the common faults more clearly.
             raise DtdrError(f"Can't load {self.path}: {cause}.")
         resources.callback(llama.llama_model_free, self._model)
+        # A recurrent state has no cell for each token, and a sliding window drops its own.
+        checks = (llama.llama_model_is_recurrent, llama.llama_model_is_hybrid, llama.llama_model_n_swa)
+        self.can_hide = not any(check(self._model) for check in checks)
 
     def _read_vocabulary(self) -> None:
         self.vocab = vocab = llama.llama_model_get_vocab(self._model)
@@ -94,21 +98,16 @@ class Engine:
             or llama.llama_vocab_type(vocab) in _NO_CHAT
         ):
             raise DtdrError(f"Can't load {self.path}: it is not a chat model.")
-        try:
-            self.chat = ChatFormat(
-                template.decode(errors="replace") if template else CHATML,
-                lambda markup: self._tokenize(markup, parse_special=True),
-                bos=self.piece(bos).decode() if llama.llama_vocab_get_add_bos(vocab) else "",
-                eos=self.piece(eos).decode() if eos >= 0 else "",
-            )
-        except DtdrError as error:
-            raise DtdrError(f"Can't load {self.path}: {error}.") from error
+        self.template: str = template.decode(errors="replace") if template else ""
+        self.bos = self.piece(bos).decode() if llama.llama_vocab_get_add_bos(vocab) else ""
+        self.eos = self.piece(eos).decode() if eos >= 0 else ""
 
     def _open_context(self, resources: ExitStack) -> None:
         options, settings = self.options, llama.llama_context_default_params()
         self.context_tokens = settings.n_ctx = options.context_tokens
         settings.n_batch = settings.n_ubatch = options.batch_tokens
         settings.n_outputs_max = MAX_ROWS
+        settings.n_seq_max, settings.kv_unified = 2, True
         settings.n_threads = settings.n_threads_batch = options.threads
         settings.type_k = settings.type_v = getattr(llama, f"GGML_TYPE_{options.cache_type.upper()}")
         settings.flash_attn_type = int(options.flash_attention)
@@ -141,6 +140,10 @@ class Engine:
                 tokens += self.tokenize(marker[0]) + self.tokenize(marker[1:])
         return tokens
 
+    def tokenize_markup(self, markup: str) -> list[int]:
+        """For a template's own text, never a user's."""
+        return self._tokenize(markup, parse_special=True)
+
     def _tokenize(self, text: str, parse_special: bool) -> list[int]:
         self._require_open()
         data = text.encode(errors="replace")
@@ -170,72 +173,117 @@ class Engine:
             return shared
         return next((index for index in range(shared) if tokens[index] != self._held[index]), shared)
 
+    @property
+    def hidden(self) -> frozenset[range]:
+        """The places in `held` whose cells are out of the cache. The model doesn't attend to them."""
+        return frozenset(self._hidden)
+
+    def room(self, tokens: Sequence[int]) -> int:
+        """How many more tokens fit after these. Hidden ones take no room."""
+        is_cut = self._hidden and self.cached(tokens) > max(span.stop for span in self._hidden)
+        return self.context_tokens - len(tokens) + (sum(map(len, self._hidden)) if is_cut else 0)
+
     def evaluate(
         self, tokens: Sequence[int], rows: int = 1, stop: Callable[[], bool] | None = None
     ) -> np.ndarray:
-        """Make the cache hold exactly `tokens`, and return the logits after each of the last `rows`.
+        """Make the cache hold `tokens`, and return the logits after each of the last `rows`."""
+        if not 1 <= rows <= min(MAX_ROWS, len(tokens)):
+            raise ValueError(f"can't give {rows} rows of logits for {len(tokens)} tokens")
+        lengths = range(len(tokens) - rows + 1, len(tokens) + 1)
+        if rows > 1 or self.known_logits(tokens) is None:
+            self.read(tokens, lengths, stop)
+        return np.array([self._logits[length] for length in lengths])
+
+    def known_logits(self, tokens: Sequence[int]) -> np.ndarray | None:
+        """The logits after `tokens`, if the last `read` kept them."""
+        self._require_open()
+        return self._logits.get(len(tokens)) if self.cached(tokens) == len(tokens) else None
+
+    def read(
+        self, tokens: Sequence[int], lengths: Sequence[int] = (), stop: Callable[[], bool] | None = None
+    ) -> None:
+        """Make the cache hold exactly `tokens`, and keep the logits after the first of them at these `lengths`.
 
         `stop` is asked before each batch. llama.cpp's abort callback would react sooner, but it takes
         the GIL at every operation, works only on a CPU, and throws the batch's work away.
         """
         self._require_open()
-        if not 1 <= rows <= min(MAX_ROWS, len(tokens)):
-            raise ValueError(f"can't give {rows} rows of logits for {len(tokens)} tokens")
-        if len(tokens) > self.context_tokens:
+        if self.room(tokens) < 0:
             raise DtdrError(f"{len(tokens)} tokens don't fit the context of {self.context_tokens}.")
-        shared, first_row = self.cached(tokens), len(tokens) - rows
-        if shared == len(tokens) == len(self._held) and self._logits is not None and rows == 1:
-            return self._logits.copy()
-        self._roll_back(min(shared, first_row))
-        logits = np.empty((rows, self.vocab_size), np.float32)
+        self._roll_back(min([self.cached(tokens), *(length - 1 for length in lengths)]))
         while (start := len(self._held)) < len(tokens):
             if stop is not None and stop():
                 raise Interrupted
-            batch = tokens[start : start + self.options.batch_tokens]
-            self._feed(batch, first_row)
-            for position in range(max(start, first_row), start + len(batch)):
-                row = llama.llama_get_logits_ith(self._context, position - start)
-                logits[position - first_row] = np.ctypeslib.as_array(row, (self.vocab_size,))
-        self._logits = logits[-1:].copy()
-        return logits
+            self._feed(tokens[start : start + self.options.batch_tokens], lengths)
 
-    def _feed(self, tokens: Sequence[int], first_row: int) -> None:
-        began = time.perf_counter()
+    def _feed(self, tokens: Sequence[int], lengths: Sequence[int]) -> None:
+        began, start = time.perf_counter(), len(self._held)
         llama.llama_batch_ext_clear(self._batch)
-        for position, token in enumerate(tokens, len(self._held)):
-            if (index := llama.llama_batch_ext_add_token(self._batch, 0, token)) < 0:
+        for position, token in enumerate(tokens, start):
+            if (index := llama.llama_batch_ext_add_token(self._batch, _MAIN, token)) < 0:
                 raise ValueError(f"{token} is not a token of this model")
             llama.llama_batch_ext_set_pos(self._batch, index, ctypes.byref(llama.llama_pos(position)))
-            if position >= first_row:
+            if position + 1 in lengths:
                 llama.llama_batch_ext_set_output_logits(self._batch, index, True)
         take_error()
         if llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_DECODE, self._batch):
             raise DtdrError(f"llama.cpp failed while running {self.path}: {take_error()}.")
         llama.llama_synchronize(self._context)
         self._held += tokens
+        for length in lengths:
+            if start < length <= len(self._held):
+                row = llama.llama_get_logits_ith(self._context, length - 1 - start)
+                self._logits[length] = np.ctypeslib.as_array(row, (self.vocab_size,)).copy()
         if self.on_batch:
             self.on_batch(len(tokens), (time.perf_counter() - began) * 1000)
 
     def _roll_back(self, length: int) -> None:
         """Also drops whatever an error or Ctrl-C left in the cache beyond our record of it."""
-        self._logits = None
+        if any(length <= span.stop for span in self._hidden):
+            length = min(length, *(span.start for span in self._hidden))
+            self._hidden.clear()
+        self._logits.clear()
         del self._held[length:]
-        if not llama.llama_memory_seq_rm(self._memory, 0, length, -1):
+        if not llama.llama_memory_seq_rm(self._memory, _MAIN, length, -1):
             self.clear()  # A recurrent model can't forget only its latest tokens.
 
     def clear(self) -> None:
         self._require_open()
-        self._held, self._logits = [], None
+        self._held, self._hidden, self._logits = [], set(), {}
         llama.llama_memory_clear(self._memory, False)
 
-    def keep_prefix(self, tokens: Sequence[int]) -> None:
-        """Have the cache start with `tokens`, from a state saved on disk if there is one."""
-        if self.cached(tokens) == len(tokens):
-            return
-        key = self.fingerprint(list(tokens))
-        if not ((state := saved_states.find(key)) and self._restore(state, tokens)):
-            self.evaluate(tokens)
-            saved_states.add(key, self._save)
+    def hide(self, span: range) -> None:
+        """The tokens after it keep their positions, and what they learned from it."""
+        self._logits.clear()
+        self._hidden.add(span)
+        llama.llama_memory_seq_rm(self._memory, _MAIN, span.start, span.stop)
+
+    def skip(self, tokens: Sequence[int]) -> range:
+        """Hold these next, hidden, without reading them."""
+        span = range(len(self._held), len(self._held) + len(tokens))
+        self._held += tokens
+        self.hide(span)
+        return span
+
+    def save(self, span: range, file: Path) -> bool:
+        tokens = (llama.llama_token * len(span))(*self._held[span.start : span.stop])
+        llama.llama_memory_seq_cp(self._memory, _MAIN, _SPARE, span.start, span.stop)
+        size = llama.llama_state_seq_save_file(self._context, os.fsencode(file), _SPARE, tokens, len(span))
+        llama.llama_memory_seq_rm(self._memory, _SPARE, -1, -1)
+        return size > 0
+
+    def show(self, span: range, file: Path) -> bool:
+        """Bring a hidden span back from what `save` wrote. Its cells fill the cache from the bottom."""
+        found, count = (llama.llama_token * len(span))(), ctypes.c_size_t()
+        size = llama.llama_state_seq_load_file(
+            self._context, os.fsencode(file), _SPARE, found, len(span), ctypes.byref(count)
+        )
+        if is_sound := size > 0 and found[: count.value] == self._held[span.start : span.stop]:
+            llama.llama_memory_seq_cp(self._memory, _SPARE, _MAIN, -1, -1)
+            self._hidden.remove(span)
+            self._logits.clear()
+        llama.llama_memory_seq_rm(self._memory, _SPARE, -1, -1)
+        return is_sound
 
     def fingerprint(self, *more: object) -> str:
         """Changes with the model file, the release of llama.cpp, the layout of the cache, and `more`."""
@@ -244,17 +292,3 @@ class Engine:
         return hashlib.sha256(
             repr((model, options.cache_type, options.flash_attention, more)).encode()
         ).hexdigest()[:32]
-
-    def _restore(self, state: Path, tokens: Sequence[int]) -> bool:
-        self.clear()
-        found, count = (llama.llama_token * len(tokens))(), ctypes.c_size_t()
-        read = llama.llama_state_seq_load_file(
-            self._context, os.fsencode(state), 0, found, len(found), ctypes.byref(count)
-        )
-        if read and found[: count.value] == list(tokens):
-            self._held = list(tokens)
-        return bool(self._held)
-
-    def _save(self, state: Path) -> bool:
-        tokens = (llama.llama_token * len(self._held))(*self._held)
-        return llama.llama_state_seq_save_file(self._context, os.fsencode(state), 0, tokens, len(tokens)) > 0

@@ -2,35 +2,58 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dtdr.llm.copying import Copier
+from dtdr.llm.engine import MAX_ROWS, Engine
 from dtdr.llm.grammar import GrammarError
-from dtdr.llm.sampling import Sampling, likeliest, loop_at_end, sample
+from dtdr.llm.sampling import Sampling, likeliest, log_sum, loop_at_end, sample
 
 if TYPE_CHECKING:
     from llguidance import LLMatcher, LLTokenizer
 
-    from dtdr.llm.engine import Engine
-
 CANDIDATES = 24
-MAX_DRAFT_TOKENS = 11
+MAX_DRAFT_TOKENS = 32
 VALUE_LOOP_TOKENS = 16
 TEXT_LOOP_TOKENS = 96
 
 _ENDLESS_NUMBER = re.compile(rb"[0-9]{18}$")
 _OPEN_STRING = re.compile(rb'(?:[^"]|"(?:[^"\\]|\\.)*")*+"', re.DOTALL)
 
-# Given the tokens written so far and a number of rows, the logits after each of the last `rows` tokens.
-Evaluate = Callable[[list[int], int], np.ndarray]
+
+@dataclass(frozen=True)
+class Draft:
+    """Tokens that are likely to come next. Logits cost time, so they are kept only after `decisions` of them."""
+
+    tokens: list[int] = field(default_factory=list)
+    decisions: list[int] = field(default_factory=list)
+
+    def within(self, room_tokens: int) -> "Draft":
+        """Nothing after the last decision is worth reading."""
+        decisions = [count for count in self.decisions if count <= room_tokens][: MAX_ROWS - 1]
+        return Draft(self.tokens[: max(decisions, default=0)], decisions)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """`guess` gives the likely rest of the text, from its start. `closer` follows the grammar's end."""
+
+    copier: Copier
+    guess: Callable[[bytes], bytes] = lambda _: b""
+    closer: list[int] = field(default_factory=list)
+
+
+# Given the tokens written so far and a way to draft the next, the logits after them.
+Evaluate = Callable[[list[int], Callable[[], Draft]], np.ndarray]
 
 
 class Generation:
     """Free text. Iterating yields its bytes; then `complete` says whether it ended of its own accord."""
 
-    def __init__(self, engine: "Engine", evaluate: Evaluate, sampling: Sampling, max_tokens: int) -> None:
+    def __init__(self, engine: Engine, evaluate: Evaluate, sampling: Sampling, max_tokens: int) -> None:
         self.tokens: list[int] = []
         self.sampled = 0
         self.complete = False
@@ -43,7 +66,7 @@ class Generation:
     def __iter__(self) -> Iterator[bytes]:
         masked = list(set(self._engine.control_tokens) - set(self._engine.end_tokens))
         while len(self.tokens) < self._max_tokens and not loop_at_end(self.tokens, TEXT_LOOP_TOKENS):
-            logits = self._evaluate(self.tokens, 1)[0].copy()
+            logits = self._evaluate(self.tokens, Draft).copy()
             logits[masked] = -np.inf
             hot = self._sampling.temperature > 0
             token = sample(logits, self._sampling, self._random) if hot else int(logits.argmax())
@@ -60,23 +83,22 @@ class JsonGeneration(Generation):
 
     def __init__(
         self,
-        engine: "Engine",
+        engine: Engine,
         evaluate: Evaluate,
         sampling: Sampling,
         max_tokens: int,
         *,
         matcher: "LLMatcher",
         tokenizer: "LLTokenizer",
-        copier: Copier,
-        banned: bytes = b"",
+        hints: Hints,
         revise: bool = False,
     ) -> None:
         super().__init__(engine, evaluate, sampling, max_tokens)
         self.written = b""
         self._matcher = matcher
         self._tokenizer = tokenizer
-        self._copier = copier
-        self._banned = banned
+        self._hints, self._copier = hints, hints.copier
+        self._chances: list[tuple[range, float]] = []
         self._revise = revise
         self._closers: list[int] = []
 
@@ -99,23 +121,41 @@ class JsonGeneration(Generation):
             self._accept([closer])
             self._closers = []
             return
-        # The end of forced text may merge with what follows (`="` and `="/`), so it is drafted.
+        logits = self._evaluate(self.tokens, self._draft)
+        token, start = self._choose(logits), len(self.written)
+        self.sampled += 1
+        if token in self._engine.end_tokens:
+            self.complete = True
+            return
+        # Tokens that spell the same start, such as `"` and `",`, are one opinion.
+        top, piece = likeliest(logits, CANDIDATES).tolist(), self._piece(token).strip()
+        alike = {token, *(other for other in top if _agree(self._piece(other).strip(), piece))}
+        self._accept([token])
+        chance = np.exp(log_sum(logits[list(alike)]) - log_sum(logits[list({token, *top})]))
+        self._chances.append((range(start, len(self.written)), float(chance)))
+
+    def chance(self, span: range) -> float:
+        """The model's own chance of the least likely token that it chose within these bytes."""
+        inside = (chance for at, chance in self._chances if at.start < span.stop and span.start < at.stop)
+        return min(inside, default=1.0)
+
+    def _draft(self) -> Draft:
+        # The end of forced text may merge with what follows (`"` and `"/`), so even that is only a draft.
         certain = self._matcher.compute_ff_bytes()
-        draft = self._tokenizer.tokenize_bytes(certain or self._copier.draft(self.written))
-        draft = draft[: min(MAX_DRAFT_TOKENS, room - 1, self._matcher.validate_tokens(draft))]
-        rows = self._evaluate(self.tokens + draft, len(draft) + 1)
-        for logits, guess in zip(rows, [*draft, None], strict=True):
-            token = self._choose(logits)
-            if certain and guess is not None and len(self._piece(token)) <= len(self._piece(guess)):
-                token = guess
-            else:
-                self.sampled += 1
-            if token in self._engine.end_tokens:
-                self.complete = True
-                return
-            self._accept([token])
-            if token != guess or self._matcher.is_stopped():
-                return
+        likely = self._copier.draft(self.written) or self._hints.guess(self.written)
+        text = (likely if likely.startswith(certain) else certain).decode(errors="ignore")
+        tokens = self._engine.tokenize(text)[:MAX_DRAFT_TOKENS]
+        tokens = tokens[: self._matcher.validate_tokens(tokens)]
+        matcher = self._matcher.deep_copy()
+        decisions: list[int] = []
+        for count, token in enumerate(tokens, 1):
+            matcher.consume_token(token)
+            if matcher.is_stopped():
+                tokens += self._hints.closer
+                return Draft(tokens, [*decisions, len(tokens)])
+            if not matcher.compute_ff_tokens():
+                decisions.append(count)
+        return Draft(tokens, decisions)
 
     def _choose(self, logits: np.ndarray) -> int:
         if self._sampling.temperature > 0:
@@ -135,7 +175,7 @@ class JsonGeneration(Generation):
     def _allows(self, token: int) -> bool:
         if token in self._engine.end_tokens:
             return self._matcher.is_accepting()
-        if token in self._engine.control_tokens or (self._banned and self._banned in self._piece(token)):
+        if token in self._engine.control_tokens:
             return False
         return self._matcher.validate_tokens([token]) == 1
 
@@ -157,13 +197,13 @@ class JsonGeneration(Generation):
             if self._copier.holds(repeated):
                 return
             in_string = b'"' not in repeated and _OPEN_STRING.match(self.written)
-            closers = '"' if in_string else "]},)" if repeated.isdigit() else "]}"
+            closers = '"' if in_string else "]}," if repeated.isdigit() else "]}"
             if self._revise:
                 self._check(self._matcher.rollback(length - period))
                 del self.tokens[period - length :]
                 self.written = b"".join(map(self._piece, self.tokens))
         elif (digits := _ENDLESS_NUMBER.search(self.written[-18:])) and not self._copier.holds(digits[0]):
-            closers = "" if _OPEN_STRING.match(self.written) else "]},)"
+            closers = "" if _OPEN_STRING.match(self.written) else "]},"
         else:
             return
         self._closers = [self._tokenizer.greedy_tokenize(closer)[0] for closer in closers]
@@ -175,3 +215,7 @@ class JsonGeneration(Generation):
         if not sound:
             cause = (self._matcher.get_error() or "no reason given").splitlines()[0]
             raise GrammarError(f"The grammar refused the model's output: {cause[:200]}")
+
+
+def _agree(one: bytes, other: bytes) -> bool:
+    return bool(one and other) and (one.startswith(other) or other.startswith(one)) and not one[-1:].isdigit()

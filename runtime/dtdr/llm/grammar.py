@@ -1,8 +1,9 @@
 """Grammars for JSON values, compiled by llguidance and kept for reuse."""
 
 import json
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from dtdr.errors import DtdrError
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from dtdr.llm.engine import Engine
 
 KEPT_GRAMMARS = 64
+# llguidance keeps the members written so far in one 64-bit word.
+MAX_UNORDERED_MEMBERS = 64
 
 _OPTIONS = {
     "item_separator": ", ",
@@ -44,6 +47,19 @@ class GrammarError(DtdrError):
     """The grammar and the decoder disagree. Only the request at hand is lost."""
 
 
+@dataclass(frozen=True)
+class Members:
+    """A JSON object to write: the `given` members, then those of `schemas` in any order.
+
+    Where members depend on each other or have no names, `whole` is the object's schema instead.
+    """
+
+    schemas: dict[str, Schema] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    given: dict[str, Any] = field(default_factory=dict)
+    whole: Schema | None = None
+
+
 class Grammars:
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
@@ -59,14 +75,20 @@ class Grammars:
         vocabulary.tokens.clear()
         return tokenizer
 
-    def matcher(self, schema: Schema, before: str = "", after: Sequence[str] = ()) -> "LLMatcher":
-        """A fresh matcher for `before`, a value, and one of `after`. It may allow more than the schema does."""
-        ending = f"({' | '.join(map(json.dumps, after))})" if after else ""
-        for keywords in _ATTEMPTS:
-            value = json.dumps({**_reduced(schema, keywords), "x-guidance": _OPTIONS})
-            matcher = self._compiled(
-                f"start: {json.dumps(before) if before else ''} v {ending}\nv: %json {value}"
+    def matcher(self, schema: Schema) -> "LLMatcher":
+        """A fresh matcher for a value. It may allow more than the schema does."""
+        return self._first_sound(lambda value: f"start: {value(schema)}")
+
+    def object_matcher(self, members: Members, before: str, after: str) -> "LLMatcher":
+        if (whole := members.whole) is not None:
+            return self._first_sound(
+                lambda value: f"start: {_literal(before)} {value(whole)} {_literal(after)}"
             )
+        return self._first_sound(lambda value: _object_rules(members, before, after, value))
+
+    def _first_sound(self, rules: Callable[[Callable[[Schema], str]], str]) -> "LLMatcher":
+        for keywords in _ATTEMPTS:
+            matcher = self._compiled(rules(partial(_value_rule, keywords=keywords)))
             if not matcher.is_error():
                 return matcher.deep_copy()
         raise GrammarError(f"No grammar fits the schema: {matcher.get_error().splitlines()[0]}")
@@ -91,6 +113,32 @@ class _Vocabulary:
 
     def __call__(self, text: bytes) -> list[int]:
         return self._engine.tokenize(text.decode())
+
+
+def _object_rules(members: Members, before: str, after: str, value: Callable[[Schema], str]) -> str:
+    """In llguidance's Lark, where a rule's parameter has a bit for each member that was written."""
+    names = [*members.required, *(name for name in members.schemas if name not in members.required)]
+    given = json.dumps(members.given, ensure_ascii=False, default=str).removesuffix("}")
+    opening, closing = _literal(before + given), _literal("}" + after)
+    if not names:
+        return f"start: {opening} {closing}"
+    may_end = f'"" %if is_ones([0:{len(members.required)}])' if members.required else '""'
+    rules = [f"start: {opening} {'rest' if members.given else 'first'}::0x0 {closing}"]
+    for rule, comma in [("rest", '", "')] + [("first", "")] * (not members.given):
+        ways = [f"{comma} m{bit} rest::set_bit({bit}) %if bit_clear({bit})" for bit in range(len(names))]
+        rules.append(f"{rule}::_ : " + "\n | ".join([may_end, *ways]))
+    for bit, name in enumerate(names):
+        key = json.dumps(name, ensure_ascii=False)
+        rules.append(f"m{bit}: {_literal(key + ': ')} {value(members.schemas.get(name, {}))}")
+    return "\n".join(rules)
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False) if text else ""
+
+
+def _value_rule(schema: Schema, keywords: set[str]) -> str:
+    return "%json " + json.dumps({**_reduced(schema, keywords), "x-guidance": _OPTIONS})
 
 
 def _reduced(node: Any, keywords: set[str]) -> Any:

@@ -29,6 +29,12 @@ def likeliest(logits: np.ndarray, count: int) -> np.ndarray:
     return top[np.argsort(-logits[top], kind="stable")]
 
 
+def log_sum(logs: np.ndarray) -> float:
+    """The log of the sum of what these are logs of."""
+    top = logs.max()
+    return float(top + np.log(np.exp(logs - top).sum()))
+
+
 def sample(logits: np.ndarray, sampling: Sampling, random: np.random.Generator) -> int:
     top = likeliest(logits, SAMPLED_TOKENS)
     weights = np.exp((logits[top] - logits[top[0]]).astype(np.float64) / max(sampling.temperature, 1e-6))

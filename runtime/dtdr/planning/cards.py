@@ -1,75 +1,87 @@
-"""A tool as the model sees it. Cards are read again on every step, so each token counts."""
+"""Which tools' cards the prompt opens with: the whole catalogue if it fits, or else a working set."""
 
-import json
-import re
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
 
-from dtdr.planning.date_values import states_date_layout
-from dtdr.tools.schema import alternatives, choices_of, types_of
-from dtdr.tools.tool import Schema, Tool
+from dtdr.llm.formats import Format
+from dtdr.retrieval.retriever import Retriever
+from dtdr.tools.schema import simplified
+from dtdr.tools.tool import Tool
 
-MAX_CARD_CHARS = (160, 300, 1200)
-MAX_SUMMARY_CHARS = (0, 120, 240)
-MAX_NOTE_CHARS = 130
-MAX_CHOICES = 8
+MAX_CARD_TOKENS = 600
+# For a card that is too long: the characters left of its description, of each note in its schema, and the
+# longest list of values still shown. The grammar holds the model to a list that it can't see.
+_SHORTENINGS = ((1000, 300, 256), (400, 120, 40), (200, 0, 12))
 
-_SENTENCE_END = re.compile(r"(?<=[^\s.][^\s.][.!?])\s+(?=[A-Z])")
-_VALUE = re.compile(r"\d|(?<!\w)['\"`]|\b(?:e\.g|such as|one of|format)\b")
-_CLOSING_DEFAULT = re.compile(r"\bdefaults? (?:to|is) \S+?(?=\. |$)")
+Card = tuple[int, ...]
 
 
-def card(tool: Tool, detail: int = 1) -> str:
-    """Detail 0 is the name and parameters, 1 adds a short description, and 2 a note on each parameter."""
-    names = [name + "?" * (name not in tool.required) for name in parameter_order(tool)]
-    text = f"{tool.name}({_clipped(', '.join(names), MAX_CARD_CHARS[0])})"
-    if detail and (
-        summary := _summary(
-            tool.description, MAX_SUMMARY_CHARS[detail], _shows_values if detail > 1 else None
+class Cards:
+    def __init__(self, tool_format: Format) -> None:
+        self._format = tool_format
+        self._made: WeakKeyDictionary[Retriever, dict[str, Card]] = WeakKeyDictionary()
+        self.held: list[Card] = []
+        """Those of the latest prompt that the model read."""
+
+    def of(self, retriever: Retriever, name: str) -> Card:
+        made = self._made.setdefault(retriever, {})
+        if name not in made:
+            for tool in _ever_shorter(retriever.tools[name]):
+                made[name] = tuple(self._format.card(tool))
+                if len(made[name]) <= MAX_CARD_TOKENS:
+                    break
+        return made[name]
+
+    def whole(self, retriever: Retriever, room_tokens: int) -> list[Card] | None:
+        """Every card, if they fit. A client that sends the same tools in another order keeps its cache."""
+        cards = []
+        for name in retriever.tools:
+            cards.append(self.of(retriever, name))
+            if (room_tokens := room_tokens - len(cards[-1])) < 0:
+                return None
+        return self.held if set(cards) == set(self.held) else cards
+
+    def working_set(
+        self, retriever: Retriever, wanted: Sequence[Card], room_tokens: int, is_new_conversation: bool
+    ) -> list[Card]:
+        """It grows only at its end, so that the cards in it needn't be read again, until it is full."""
+        new = [card for card in wanted if card not in self.held]
+        new_tokens = sum(map(len, new))
+        is_ours = set(self.held) <= set(self._made.get(retriever, {}).values())
+        # New cards are slower to read behind many old ones.
+        is_stale = is_new_conversation and new_tokens > sum(map(len, wanted)) / 2
+        is_full = sum(map(len, self.held)) + new_tokens > room_tokens
+        return list(wanted) if is_stale or is_full or not is_ours else self.held + new
+
+
+def _ever_shorter(tool: Tool) -> Iterator[Tool]:
+    longest = _SHORTENINGS[0][0] * 4
+    tool = replace(tool, description=tool.description[:longest], parameters=simplified(tool.parameters))
+    yield tool
+    for description_chars, note_chars, most_values in _SHORTENINGS:
+        parameters = _shortened(tool.parameters, note_chars, most_values)
+        yield replace(tool, description=_clipped(tool.description, description_chars), parameters=parameters)
+    # The grammar knows the rest.
+    names: dict[str, Any] = {name: {} for name in tool.required[:32]}
+    yield Tool(tool.name, _clipped(tool.description, 200), {"type": "object", "properties": names})
+
+
+def _shortened(node: Any, note_chars: int, most_values: int) -> Any:
+    if not isinstance(node, dict):
+        return (
+            [_shortened(item, note_chars, most_values) for item in node] if isinstance(node, list) else node
         )
-    ):
-        text += f": {summary}"
-    for name in parameter_order(tool) if detail > 1 else ():
-        note = _note(tool.properties[name], tool.parameters)
-        if note and len(text) + len(name) + len(note) < MAX_CARD_CHARS[detail]:
-            text += f"\n{name}: {note}"
-    return text
-
-
-def helps_to_write(tool: Tool) -> bool:
-    """With one parameter and no note on it, the start of the call says all that the card would."""
-    return len(tool.properties) != 1 or card(tool, 2) != card(tool, 1)
-
-
-def parameter_order(tool: Tool) -> list[str]:
-    """Required parameters first, as the writer fills them."""
-    required = set(tool.required)
-    return sorted(tool.properties, key=lambda name: name not in required)
-
-
-def _note(schema: Schema, root: Schema) -> str:
-    shape = alternatives(schema, root)[:1] or [{}]
-    inner = shape[0].get("items") or shape[0]
-    choices = [] if "boolean" in types_of(inner, root) else choices_of(inner, root)
-    listed = "|".join(c if isinstance(c, str) else json.dumps(c) for c in choices[:MAX_CHOICES])
-    description = _summary(schema.get("description", ""), MAX_NOTE_CHARS, None if choices else bool)
-    return " ".join(filter(None, (description, _clipped(listed, MAX_NOTE_CHARS))))
-
-
-def _shows_values(sentence: str) -> bool:
-    """Such a sentence says what to write. Dates are left to code, and defaults are left out."""
-    return bool(_VALUE.search(_CLOSING_DEFAULT.sub("", sentence))) and not states_date_layout(sentence)
-
-
-def _summary(description: str, max_chars: int, is_wanted: Callable[[str], bool] | None) -> str:
-    """The first sentence, without which a small model misreads the parameters, and as many wanted ones as fit."""
-    first, *rest = _SENTENCE_END.split(" ".join(description[: 2 * max_chars].split()))
-    for sentence in filter(is_wanted, rest) if is_wanted else ():
-        if len(first) + len(sentence) >= max_chars:
-            break
-        first += " " + sentence
-    return _clipped(first.rstrip("."), max_chars)
+    short = {key: _shortened(value, note_chars, most_values) for key, value in node.items()}
+    if isinstance(note := node.get("description"), str):
+        short["description"] = _clipped(note, note_chars)
+        if not short["description"]:
+            del short["description"]
+    if isinstance(node.get("enum"), list) and len(node["enum"]) > most_values:
+        short["examples"] = short.pop("enum")[:3]
+    return short
 
 
 def _clipped(text: str, max_chars: int) -> str:
-    text = " ".join(text.split())
     return text if len(text) <= max_chars else text[:max_chars].rsplit(" ", 1)[0]

@@ -1,62 +1,72 @@
-"""Which tool comes next. The model is asked only when the retriever can't say."""
+"""Which tool comes next: the retriever's where demonstrations made it sure, and otherwise the model's."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from dtdr.planning.consultation import Consultation, View
-from dtdr.planning.prompt import option
+from dtdr.planning.consultation import Consultation
+from dtdr.planning.priors import described_priors
+from dtdr.planning.prompt import View
+from dtdr.planning.shortlist import Shortlist
 from dtdr.retrieval.calibration import read_curve
-from dtdr.retrieval.retriever import Ranking
+from dtdr.retrieval.retriever import Retriever
 from dtdr.tools.tool import END
 
-# Below this calibrated chance of being right, the retriever is unsure.
+# Below this calibrated chance of being right, a taught retriever is unsure.
 _SURE = 0.5
 _CLOSE_SHARE_OF_BEST = 0.6
 _MAX_CLOSE_CANDIDATES = 3
-_MODEL_WEIGHT = 0.3
-_NAME_TOKENS = 6
+# How much a taught retriever's opinion counts against the model's.
+_TAUGHT_WEIGHT = 3.3
+_NAME_TOKENS = 12
 
 
 @dataclass(frozen=True)
 class Choice:
+    """If the model was asked: what it saw, and the log-odds of a call, with any prior in its favour."""
+
     name: str
-    # What the model saw, if it was asked. Showing it the same again for the arguments costs nothing.
     view: View | None = None
+    call_log_odds: float = math.inf
 
 
-def choose(consultation: Consultation, request: str, offered: Ranking) -> Choice:
-    """`request` is the text that the retriever ranked for."""
-    settings, turn = consultation.settings, consultation.conversation.current
-    if settings.select == "retriever":
-        return Choice(offered[0][0])
-    if settings.select == "model":
-        return _ask(consultation, offered, retriever_weight=0, model_weight=1)
-    if turn.results and turn.results[-1].failed:
-        return _ask(consultation, offered, retriever_weight=1, model_weight=1)
-    best = offered[0][1]
-    if read_curve(consultation.retriever.calibration.choice_accuracy, best) >= _SURE:
-        return Choice(offered[0][0])
-    close = [pair for pair in offered[:_MAX_CLOSE_CANDIDATES] if pair[1] >= _CLOSE_SHARE_OF_BEST * best]
-    if consultation.retriever.method == "descriptions":
-        first, compete = close[0][0], consultation.retriever.descriptions.compete
-        close[1:] = [
-            (name, p) for name, p in close[1:] if END in (first, name) or compete(request, first, name)
-        ]
-    return _ask(consultation, close, retriever_weight=1, model_weight=_MODEL_WEIGHT)
+def choose(consultation: Consultation, retriever: Retriever, offered: Shortlist, joined: bool) -> Choice:
+    select, turn = consultation.settings.select, consultation.conversation.current
+    first, best = offered.ranking[0]
+    if select == "retriever":
+        return Choice(first)
+    if select == "model":
+        return _ask(consultation, offered, joined, dict.fromkeys(dict(offered.ranking), 0.0))
+    if offered.relevance:
+        return _ask(consultation, offered, joined, described_priors(consultation, retriever, offered, joined))
+    weight = 1.0
+    if len(turn.calls) not in turn.failed:  # The retriever can't see an error.
+        if read_curve(retriever.calibration.choice_accuracy, best) >= _SURE:
+            return Choice(first)
+        close = [pair for pair in offered.ranking if pair[1] >= _CLOSE_SHARE_OF_BEST * best]
+        offered, weight = replace(offered, ranking=close[:_MAX_CLOSE_CANDIDATES]), _TAUGHT_WEIGHT
+    priors = {name: weight * math.log(max(chance / best, 1e-9)) for name, chance in offered.ranking}
+    return _ask(consultation, offered, joined, priors)
 
 
-def _ask(
-    consultation: Consultation, candidates: Ranking, retriever_weight: float, model_weight: float
-) -> Choice:
-    """The best product of the two opinions, or the retriever's own when there is no time to ask."""
-    if len(candidates) < 2:
-        return Choice(candidates[0][0])
-    view = consultation.affordable(consultation.view(candidates, detail=1), _NAME_TOKENS, 2)
+def _ask(consultation: Consultation, offered: Shortlist, joined: bool, priors: dict[str, float]) -> Choice:
+    """The best of the model's opinion and the `priors`, or the retriever's own when there is no time to ask."""
+    turn, first = consultation.conversation.current, offered.ranking[0][0]
+    if len(priors) < 2:
+        return Choice(first)
+    view = consultation.affordable(consultation.view(offered, joined), _NAME_TOKENS, 2)
     if view is None:
-        failed = any(result.failed for result in consultation.conversation.current.results[-1:])
-        return Choice(END if failed and END in dict(candidates) else candidates[0][0])
-    names, chances = zip(*view.ranking, strict=True)
-    opinions = consultation.begin(view).weigh([option(name) for name in names])
-    scores = model_weight * np.array(opinions) + retriever_weight * np.log(np.maximum(chances, 1e-9))
-    return Choice(names[int(scores.argmax())], view)
+        return Choice(END if len(turn.calls) in turn.failed and END in priors else first)
+    completion, syntax = consultation.begin(view), consultation.prompter.format.syntax
+    names = sorted(view.tools, key=lambda name: -priors[name])
+    options = [name + syntax.before_arguments.rstrip() for name in names]
+    log_odds = math.inf
+    if END in priors:
+        # A first message nearly always calls, so its start is worth reading ahead.
+        likely = "" if turn.calls else syntax.before_name.rstrip()
+        log_odds = completion.log_odds(consultation.opener(view), likely)
+        if log_odds + priors[names[0]] < priors[END]:
+            return Choice(END, view, log_odds)
+    completion.force_tokens(consultation.opener(view))
+    completion.force(syntax.before_name)
+    place = completion.choose(options, [priors[name] for name in names])
+    return Choice(names[place], view, log_odds + max(priors[names[place]], 0))

@@ -1,106 +1,111 @@
 """One step's use of the model: what it is shown, and what is shed to meet the deadline."""
 
-import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from dtdr.budget.loading import LoadedModel
 from dtdr.llm.decoding import Completion, Decoder, Usage
-from dtdr.planning.cards import card, helps_to_write
+from dtdr.llm.opening import Prompt, unread_tokens
 from dtdr.planning.conversation import Conversation
-from dtdr.planning.date_values import clock_note
-from dtdr.planning.prompt import Prompter, call_text
+from dtdr.planning.prompt import ROOM_TOKENS, Prompter, View
 from dtdr.planning.settings import Settings
-from dtdr.retrieval.retriever import Ranking, Retriever
-from dtdr.tools.tool import END
+from dtdr.planning.shortlist import Shortlist
+from dtdr.retrieval.retriever import Retriever
+from dtdr.tools.references import call_text
+from dtdr.tools.tool import END, Call
 
 _RAW_DEMONSTRATIONS = 5
+_MAX_DEFERRED = 64
+_MAX_TOOLS_IN_A_HURRY = 4
 
 
-@dataclass(frozen=True)
-class View:
-    """The tools that the model may choose from, and how much it is told."""
-
-    ranking: Ranking
-    detail: int
-    examples: int = 0
-
-    def shedding(self) -> Iterator["View"]:
-        """Itself, then ever cheaper views: without examples, with plainer cards, with fewer tools."""
-        yield self
-        yield from (View(self.ranking, detail) for detail in range(self.detail, -1, -1))
-        yield from (View(self.ranking[:size], 0) for size in range(min(len(self.ranking) - 1, 8), 1, -1))
-
-
+@dataclass
 class Consultation:
-    def __init__(
-        self,
-        model: LoadedModel,
-        decoder: Decoder,
-        prompter: Prompter,
-        settings: Settings,
-        conversation: Conversation,
-        retriever: Retriever,
-        stop: Callable[[], bool] | None,
-    ) -> None:
-        self.settings, self.conversation, self.retriever = settings, conversation, retriever
-        self.usage = Usage()
-        self.started = time.perf_counter()
-        self._model, self._decoder, self._prompter, self._stop = model, decoder, prompter, stop
+    model: LoadedModel
+    decoder: Decoder
+    prompter: Prompter
+    settings: Settings
+    conversation: Conversation
+    retriever: Retriever | None
+    deferred: dict[tuple[str, str], Call]
+    """For a request and a look-up, what the model had written of the call that the look-up is for."""
+    stop: Callable[[], bool] | None = None
+    usage: Usage = field(default_factory=Usage)
+    started: float = field(default_factory=time.perf_counter)
 
     @property
-    def left_ms(self) -> float:
-        return (self.settings.step_ms or math.inf) - (time.perf_counter() - self.started) * 1000
+    def resumed(self) -> Call | None:
+        """The call that the last one was a look-up for."""
+        turn = self.conversation.current
+        return self.deferred.get((turn.request, turn.calls[-1].name)) if turn.calls else None
 
-    def view(self, ranking: Ranking, detail: int) -> View:
-        return View(ranking, detail, _RAW_DEMONSTRATIONS if self.settings.mask == "demos" else 0)
+    def defer(self, call: Call, look_up: str) -> None:
+        self.deferred[self.conversation.current.request, look_up] = call
+        if len(self.deferred) > _MAX_DEFERRED:
+            del self.deferred[next(iter(self.deferred))]
+
+    def view(self, offered: Shortlist, joined: bool = False) -> View:
+        """The mask, and what `--mask` adds to it."""
+        assert self.retriever
+        mask, note = self.settings.mask, ""
+        if mask == "demos":
+            examples = self.retriever.examples(offered.request, _RAW_DEMONSTRATIONS)
+            note = "\n".join(f"Example: {e.query} -> {'; '.join(map(call_text, e.calls))}" for e in examples)
+        elif mask in ("weighted", "soft", "weighted-soft"):
+            best = self.retriever.shortlist(offered.request, self.conversation.current.calls)
+            names = [(name if name != END else "no further call", chance) for name, chance in best]
+            note = "Recommended: " + ", ".join(name + f" [{p:.2f}]" * (mask != "soft") for name, p in names)
+        tools = self.prompter.in_view(self.conversation, self.retriever, offered.tools)
+        return View(tools, joined, note and f"\n\n{note}")
 
     def affordable(self, view: View, fed_tokens: int, written_tokens: int) -> View | None:
         """The fullest view that leaves time to feed and write this many more tokens, if any does."""
         if self.settings.step_ms is None:
             return view
-        engine, speeds = self._model.engine, self._model.speeds
-        for lighter in view.shedding():
-            prompt = self._prompt(lighter)
-            unread = len(prompt) - engine.cached(prompt) + fed_tokens
-            if speeds.prefill_ms(unread) + speeds.decode_ms(written_tokens) <= self.left_ms:
+        for lighter in _shedding(view):
+            needed_ms = self.reading_ms(lighter, fed_tokens) + self.model.speeds.decode_ms(written_tokens)
+            spent_ms = (time.perf_counter() - self.started) * 1000
+            if spent_ms + needed_ms <= self.settings.step_ms:
                 return lighter
         return None
 
-    def begin(self, view: View) -> Completion:
-        self._model.engine.keep_prefix(self._prompter.fixed())
-        return self._decoder.begin(self._prompt(view), self.usage, self._stop)
+    def reading_ms(self, view: View, more_tokens: int = 0) -> float:
+        return self.model.speeds.prefill_ms(unread_tokens(self.model.engine, self.prompt(view)) + more_tokens)
 
-    def _prompt(self, view: View) -> list[int]:
-        tools, mask, conversation = self.retriever.tools, self.settings.mask, self.conversation
-        listed = [(tools[name], chance) for name, chance in view.ranking if name != END]
-        cards = (
-            [
-                _example(demo.query, [call_text(call) for call in demo.calls])
-                for demo in self.retriever.examples(conversation.current.request, view.examples)
-            ]
-            if view.examples
-            else []
+    def prompt(self, view: View, room_tokens: int = ROOM_TOKENS) -> Prompt:
+        prompt = self.prompter.prompt(self.conversation, self.retriever, view, room_tokens)
+        if self.settings.step_ms and unread_tokens(self.model.engine, Prompt(prompt.pieces, [])):
+            # There is no time to read a catalogue now for the sake of later steps.
+            return self.prompter.prompt(self.conversation, self.retriever, view, room_tokens, whole=False)
+        return prompt
+
+    def begin(self, view: View, room_tokens: int = ROOM_TOKENS) -> Completion:
+        prompt, usage, started = self.prompt(view, room_tokens), self.usage, time.perf_counter()
+        read_tokens = self.prompter.load(prompt, self.stop)
+        usage.prefill_ms += (time.perf_counter() - started) * 1000
+        tokens = prompt.tokens
+        read_tokens += (
+            len(tokens) - self.model.engine.cached(tokens) + usage.prompt_tokens - usage.cached_tokens
         )
-        if not self.settings.shows_every_tool:
-            weighted = mask == "weighted" and len(view.ranking) > 1
-            needed = [(tool, p) for tool, p in listed if len(view.ranking) > 1 or helps_to_write(tool)]
-            cards += [card(tool, view.detail) + f" [{p:.2f}]" * weighted for tool, p in needed]
-            return self._prompter.call_prompt(
-                conversation, cards, clock_note([t for t, _ in listed], conversation)
-            )
-        # The whole catalogue never changes, so it goes where the cache keeps it.
-        catalogue = "Tools:\n" + "\n".join(card(tool) for tool in tools.values())
-        conversation = replace(conversation, system=f"{conversation.system}\n{catalogue}")
-        if len(view.ranking) == 1:
-            cards += [card(tool, view.detail) for tool, _ in listed]
-        elif mask in ("soft", "weighted-soft"):
-            best = self.retriever.shortlist(conversation.current.request, conversation.current.calls)
-            shown = (name + f" [{p:.2f}]" * (mask == "weighted-soft") for name, p in best)
-            cards.append(f"Recommended: {', '.join(shown)}")
-        return self._prompter.call_prompt(conversation, cards)
+        usage.prompt_tokens = max(prompt.visible_tokens, read_tokens)
+        usage.cached_tokens = usage.prompt_tokens - read_tokens
+        return self.decoder.begin(tokens, usage, self.stop)
+
+    def opener(self, view: View) -> list[int]:
+        syntax = self.prompter.format.syntax
+        return syntax.between_calls * view.joined + syntax.opener
+
+    def begin_call(self, view: View, name: str) -> Completion:
+        """Standing where the arguments start."""
+        completion, syntax = self.begin(view), self.prompter.format.syntax
+        completion.force_tokens(self.opener(view))
+        completion.force(syntax.before_name + name + syntax.before_arguments)
+        return completion
 
 
-def _example(request: str, calls: Sequence[str]) -> str:
-    return "\n".join([f"Example: {' '.join(request.split())}", *calls])
+def _shedding(view: View) -> Iterator[View]:
+    """Itself, then ever cheaper views: without its note, and with fewer tools."""
+    yield view
+    for count in range(min(len(view.tools), _MAX_TOOLS_IN_A_HURRY), 0, -1):
+        yield replace(view, tools=view.tools[:count], note="")

@@ -1,10 +1,14 @@
 """Running one call: results put in, arguments checked, and any exception turned into a result."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from dtdr.errors import NeedsInput
+from dtdr.planning import replies
 from dtdr.planning.conversation import Result
+from dtdr.planning.trace import Step, Stop
 from dtdr.tools.references import as_text, resolve, sole_reference
 from dtdr.tools.schema import parameter_schema, problems, value_problems
 from dtdr.tools.tool import Call, Tool
@@ -32,16 +36,34 @@ def _shapes(value: Any) -> list[Any]:
     return [value, flat, *flat[: len(flat) == 1], [as_text(item) for item in flat], as_text(value)]
 
 
-def refusal(tool: Tool, arguments: dict[str, Any]) -> Result | None:
-    faults = problems(tool, arguments)
-    return Result(f"Invalid arguments: {'; '.join(faults[:3])}", failed=True) if faults else None
+class Stopped(Exception):
+    """A request ends before its plan does."""
+
+    def __init__(self, stop: Stop, reason: str) -> None:
+        self.stop, self.reason = stop, reason
 
 
-def execute(tool: Tool, arguments: dict[str, Any]) -> Result:
-    assert tool.function
-    try:
-        return Result(tool.function(**arguments))
-    except NeedsInput:
-        raise
-    except (Exception, SystemExit) as error:
-        return Result(str(error) or type(error).__name__, failed=True)
+@dataclass(frozen=True)
+class Runner:
+    """`approve` is asked before each call to a tool that writes. Without it, every call runs."""
+
+    approve: Callable[[Tool, dict[str, Any]], bool] | None = None
+
+    def run(self, tool: Tool, call: Call, results: Sequence[Result], step: Step) -> Result:
+        if tool.function is None:
+            return Result(replies.only_planned(f"{tool.name} has"), failed=True)
+        arguments = bind(tool, call, results)
+        if faults := problems(tool, arguments):
+            return Result(f"Invalid arguments: {'; '.join(faults[:3])}", failed=True)
+        if tool.writes and self.approve and not self.approve(tool, arguments):
+            raise Stopped("declined", f"{call.name} was not approved, so I didn't run it.")
+        started = time.perf_counter()
+        try:
+            return Result(tool.function(**arguments))
+        except NeedsInput as question:
+            raise Stopped("needs_input", str(question)) from question
+        except (Exception, SystemExit) as error:
+            return Result(str(error) or type(error).__name__, failed=True)
+        finally:
+            step.tool_ms = (time.perf_counter() - started) * 1000
+            step.total_ms += step.tool_ms

@@ -1,7 +1,7 @@
 """Replies written by code, for endings where the model has nothing true to add or no time to add it."""
 
 from dtdr.planning.conversation import Turn
-from dtdr.retrieval.terms import spaced
+from dtdr.text.words import spaced
 from dtdr.tools.references import as_text
 
 _MAX_RESULT_CHARS = 200
@@ -26,3 +26,7 @@ def summary(turn: Turn) -> str:
             f"{call.name} {'failed' if result.failed else 'ran'}{text and ': '}{text.rstrip('.')}."
         )
     return " ".join(sentences)
+
+
+def only_planned(subject: str) -> str:
+    return f"{subject} no implementation, and can only be planned with: use --dry-run, or Agent.plan."

@@ -11,7 +11,10 @@ Stop = Literal["done", "needs_input", "declined", "repeated_call", "step_limit",
 
 @dataclass
 class Step:
-    """`prompt_tokens` includes `cached_tokens`. Both are 0 when the model wasn't asked."""
+    """`prompt_tokens` includes `cached_tokens`. Both are 0 when the model wasn't asked.
+
+    `confidence` is the chance that the step's call was wanted, where the model proposed one for untaught tools.
+    """
 
     offered: list[str] = field(default_factory=list)
     prompt_tokens: int = 0
@@ -24,9 +27,12 @@ class Step:
     tool_ms: float = 0.0
     total_ms: float = 0.0
     over_budget: bool = False
+    confidence: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        return {key: round(value, 2) if key.endswith("_ms") else value for key, value in asdict(self).items()}
+        return {
+            key: round(value, 2) if isinstance(value, float) else value for key, value in asdict(self).items()
+        }
 
 
 @dataclass

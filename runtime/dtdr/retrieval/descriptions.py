@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from dtdr.retrieval.clauses import split_clauses
 from dtdr.retrieval.graph import Encoder, cosines, sigmoid, softmax, unit
-from dtdr.retrieval.mood import Moods
 from dtdr.retrieval.suppliers import Suppliers
-from dtdr.retrieval.terms import TermIndex, spaced, terms
+from dtdr.retrieval.terms import TermIndex
 from dtdr.retrieval.vectors import cached_vectors
+from dtdr.text.clauses import split_clauses
+from dtdr.text.words import spaced, terms
 from dtdr.tools.tool import Tool
 
 METHODS = ("descriptions", "bm25", "similarity")
@@ -27,8 +27,8 @@ _STATEMENT_WEIGHT = 0.3
 _ORDER_DECAY = 0.75
 _SUPPLIER_WEIGHT = 1.3
 _REPEAT_MARGIN = 0.1
+_SERVED_GAP = 0.05
 _PARALLEL_COSINE = 0.45
-_OWN_CLAUSE = 0.3
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _VALUE = re.compile(r"(?<=\s)[A-Z]\w+|\d+|\"[^\"]+\"")
@@ -63,6 +63,34 @@ class Match:
     asks: np.ndarray
     # Clauses by clauses: worded alike, about different things.
     parallel: np.ndarray
+    # For each tool, its closeness to the whole request or to any clause.
+    fits: np.ndarray
+
+
+@dataclass(frozen=True)
+class Relevance:
+    """For each tool: how well it `fits`, and its `gaps` to the best tool in the clause where it comes nearest.
+
+    `scores` are clauses by tools, for the request alone.
+    """
+
+    rows: dict[str, int]
+    fits: np.ndarray
+    gaps: np.ndarray
+    scores: np.ndarray
+    legibility: float
+
+    def fit(self, name: str) -> float:
+        return float(self.fits[self.rows[name]])
+
+    def gap(self, name: str) -> float:
+        return float(self.gaps[self.rows[name]])
+
+    def unserved(self, called: Sequence[str]) -> set[str]:
+        """The best tools of the clauses in which none of the `called` comes near."""
+        served = self.scores[:, [self.rows[name] for name in called if name in self.rows]].max(1, initial=-1)
+        best = self.scores.argmax(axis=1)[self.scores.max(axis=1) - served > _SERVED_GAP].tolist()
+        return {name for name, row in self.rows.items() if row in best}
 
 
 class Descriptions:
@@ -98,10 +126,6 @@ class Descriptions:
     def suppliers(self) -> Suppliers:
         return Suppliers(self._tools)
 
-    @cached_property
-    def moods(self) -> Moods:
-        return Moods(self._tools)
-
     def probabilities(self, method: str, request: str, called: Sequence[str]) -> np.ndarray:
         """For each tool, then END. The two baselines read no history, so they never choose END."""
         if method == "bm25":
@@ -126,30 +150,14 @@ class Descriptions:
         wants = np.append(wants / wants.max() * (1 - finished), finished)
         return wants / wants.sum()
 
-    def part_for(self, name: str, request: str, called: Sequence[str]) -> str:
-        """The request, less the clauses that ask for other calls."""
-        if len(split_clauses(request)) < 2:
-            return request
-        match, row = self.match(request), self._rows[name]
-        made = [self._rows[other] for other in called if other in self._rows]
-        before, after = self._unserved(match, made), self._unserved(match, [*made, row])
-        supplied = np.array([row in self._suppliers_for(match, clause) for clause in range(len(before))])
-        own = match.asks * np.where(supplied, before, before - after) > _OWN_CLAUSE
-        if not own.any():
-            return request
-        if supplied[own].all():
-            own[own.argmax() + 1 :] = False
-        # "..., and attach the report" asks for a look-up, whose result is this call's.
-        own[1:] |= own[:-1] & np.isin(match.scores.argmax(axis=1), self.suppliers.of(row))[1:]
-        others = ~own & (match.asks > 0.5)
-        kept = [text for text, other in zip(match.clauses, others, strict=True) if not other]
-        return ". ".join(kept) if others.any() else request
-
-    def compete(self, request: str, one: str, other: str) -> bool:
-        """Whether two tools are readings of one clause. If not, both are wanted, and neither need be chosen."""
-        meant = self.match(request).meant
-        fit = meant[:, [self._rows[one], self._rows[other]]] / meant.max(axis=1, keepdims=True)
-        return bool(fit.min(axis=1).max() > _OWN_CLAUSE)
+    def relevance(self, texts: Sequence[str]) -> Relevance:
+        """To the best of several readings of a request, whatever was called so far."""
+        matches = [self.match(text) for text in texts]
+        scores = np.vstack([match.scores for match in matches])
+        gaps = (scores.max(axis=1, keepdims=True) - scores).min(axis=0)
+        fits = np.max([match.fits for match in matches], axis=0)
+        legibility = min(self.encoder.legibility(text) for text in texts)
+        return Relevance(self._rows, fits, gaps, matches[0].scores, legibility)
 
     def _match(self, request: str) -> Match:
         clauses = split_clauses(request)
@@ -158,7 +166,6 @@ class Descriptions:
         closeness = cosines(np.vstack([vectors, unit(lengths @ vectors)]), self.purposes)
         shared = np.array([self.index.scores(terms(text)) for text in [*(c.text for c in clauses), request]])
         both = closeness + _TERM_WEIGHT * np.log1p(shared / 2)
-        both[:-1] += [self.moods.fit(clause.text) for clause in clauses]
         scores = (1 - _CONTEXT_WEIGHT) * both[:-1] + _CONTEXT_WEIGHT * both[-1]
         # Among more tools, chance alone finds a closer one.
         floor = _MATCH_FLOOR + _FLOOR_PER_DECADE * np.log10(len(self._tools))
@@ -170,7 +177,7 @@ class Descriptions:
         values = [frozenset(_VALUE.findall(text)) for text in texts]
         differ = np.array([[bool(one - other and other - one) for other in values] for one in values])
         parallel = differ & (vectors @ vectors.T > _PARALLEL_COSINE) & ~statements
-        return Match(texts, scores, softmax(_SHARPNESS * scores), asks, parallel)
+        return Match(texts, scores, softmax(_SHARPNESS * scores), asks, parallel, both.max(axis=0))
 
     def _suppliers_for(self, match: Match, clause: int) -> list[int]:
         return self.suppliers.wanted(int(match.scores[clause].argmax()), match.clauses[clause])

@@ -1,5 +1,6 @@
 """The two ONNX graphs: a bundle's student with its heads, and the general encoder."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +19,9 @@ Arrays = dict[str, np.ndarray]
 
 _MIN_PROBE_COSINE = 0.98
 _GENERAL_ENCODER_TOKENS = 128
+_WORD = re.compile(r"\w+")
+_COMMONNESS_BY_RANK = ((2500, 6000, 12000), (1.0, 0.6, 0.25))
+_LEGIBLE_COMMONNESS = (0.5, 0.62)
 
 
 class Encoder(Protocol):
@@ -25,6 +29,10 @@ class Encoder(Protocol):
 
     def embed(self, text: str) -> np.ndarray:
         """A unit vector. Texts go one at a time, since int8 results depend on the rest of a batch."""
+        ...
+
+    def legibility(self, text: str) -> float:
+        """From 0, for a text whose vector says nothing of its meaning, to 1."""
         ...
 
 
@@ -95,6 +103,10 @@ class Student:
     def embed(self, text: str) -> np.ndarray:
         return unit(self.opening(text)["embedding"])
 
+    def legibility(self, text: str) -> float:
+        """It was trained on one catalogue's requests, so its closeness to a description has no known scale."""
+        return 0.0
+
     def outputs(self, request: str, done: Sequence[Call], slots: Sequence[int] = ()) -> Arrays:
         if not done and not slots:
             return self.opening(request)
@@ -118,6 +130,17 @@ class GeneralEncoder:
         ids = np.array(self._tokenizer.encode(text).ids, dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return unit(self._run(inputs)["last_hidden_state"].mean(axis=0))
+
+    def legibility(self, text: str) -> float:
+        """The encoder knows English, and its vocabulary is in order of how common a word is there."""
+        commonness = []
+        for place, word in enumerate(_WORD.findall(text)[:_GENERAL_ENCODER_TOKENS]):
+            # Names and codes are strange in any language.
+            if not word.isascii() or (word.isalpha() and len(word) > 1 and (word.islower() or not place)):
+                first, *more = self._tokenizer.encode(word, add_special_tokens=False).ids or [0]
+                is_whole = word.isascii() and not more
+                commonness.append(np.interp(first, *_COMMONNESS_BY_RANK) if is_whole else 0.0)
+        return float(np.interp(np.mean(commonness), _LEGIBLE_COMMONNESS, (0, 1))) if commonness else 1.0
 
 
 @lru_cache(maxsize=1)

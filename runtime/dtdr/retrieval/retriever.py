@@ -187,9 +187,20 @@ class Retriever:
         closeness = cosines(self.embed(request), self.bundle.arrays["centroids"])
         return [self.bundle.examples[row] for row in np.argsort(-closeness)[:count]]
 
+    @property
+    def is_taught(self) -> bool:
+        """Whether the ranking comes from demonstrations."""
+        return self.method not in descriptions.METHODS
+
+    @property
+    def has_own_mask(self) -> bool:
+        """Whether demonstrations or the user's options say how wide the mask is."""
+        method, *widths = self._options
+        return self.is_taught or method not in (None, "descriptions") or widths != [None] * len(widths)
+
     def was_taught(self, name: str) -> bool:
         """Whether demonstrations of this tool inform the ranking."""
-        trained = self._trained if self.method not in descriptions.METHODS else None
+        trained = self._trained if self.is_taught else None
         return trained is not None and name in trained.student.layout.slots_of
 
     def point(self, request: str, done: Sequence[Call], name: str) -> Pointing | None:

@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from dtdr.retrieval.terms import terms
+from dtdr.text.words import HANDLES, holds, spaced, terms
+from dtdr.tools.schema import simplified
 from dtdr.tools.tool import Tool
 
 _RETURNS = re.compile(r"\breturns?\s+(?:the |an? |its )?((?:(?!of |for |and |or )\w+ ?){1,3})", re.IGNORECASE)
 _GETTER = re.compile(r"(?:^|_)(?:get|find|lookup|look_up|resolve)_(?!.*_by_)(\w+)", re.IGNORECASE)
-# Words for something that identifies a thing: people say the thing's name, and a tool must look this up.
-_HANDLES = frozenset(terms("id address number path url link email phone uuid key token handle code"))
 _MAX_SUPPLIERS = 3
 
 # When the request spells out such a value, no tool has to look it up.
@@ -29,13 +28,19 @@ _NO_NAME = re.compile(
 class Suppliers:
     def __init__(self, tools: Sequence[Tool]) -> None:
         self._tools = tools
+        self._rows = {tool.name: row for row, tool in enumerate(tools)}
+        self._returns: list[tuple[Tool, set[str]]] = []
         self._gifts: dict[frozenset[str], list[int]] = defaultdict(list)
         for row, tool in enumerate(tools):
             outputs = (tool.returns or {}).get("properties") or {}
+            returned = tool.description[:2000].lower().partition("return")[2]
+            if gives := set(terms(" ".join([returned, *_GETTER.findall(tool.name), *outputs]))) & HANDLES:
+                gives |= set(terms(f"{tool.name} {returned} {' '.join(outputs)}")) - HANDLES
+                self._returns.append((tool, gives))
             for phrase in {*_RETURNS.findall(tool.description), *_GETTER.findall(tool.name), *outputs}:
                 gift = frozenset(terms(phrase))
                 takes_it = any(gift <= set(terms(name)) for name in tool.required)
-                if gift & _HANDLES and not takes_it and row not in self._gifts[gift]:
+                if gift & HANDLES and not takes_it and row not in self._gifts[gift]:
                     self._gifts[gift].append(row)
 
     def wanted(self, row: int, clause: str) -> list[int]:
@@ -47,6 +52,30 @@ class Suppliers:
             for supplier in (self.of(row) if names_file or names_other else [])
             if (names_file if "path" in terms(self._tools[supplier].name) else names_other)
         ]
+
+    def of_tool(self, tool: Tool) -> list[str]:
+        """The look-ups for its required values, nested ones too."""
+        found, waiting = [], [simplified(tool.parameters)]
+        while waiting:
+            schema = waiting.pop()
+            for name, part in schema.get("properties", {}).items():
+                if name in schema.get("required", []) and isinstance(part, dict):
+                    found += self.of_parameter(tool, name, part.get("description", ""))
+                    waiting.append(part)
+        return list(dict.fromkeys(found))
+
+    def of_parameter(self, tool: Tool, name: str, description: str) -> list[str]:
+        """The tools that a parameter's description names or else, for an id, those that say they return one."""
+        sentences = [part for part in tool.description[:2000].split(". ") if holds(part, name)]
+        mentioned = set(re.findall(r"[\w-]+(?:\.[\w-]+)*", " ".join([description[:2000], *sentences])))
+        # A tool called "search" isn't meant wherever that word stands.
+        named = [other for other in sorted(mentioned & self._rows.keys()) if " " in spaced(other)]
+        wanted = set(terms(name))
+        if not (found := [other for other in named if other != tool.name]) and wanted & HANDLES:
+            found = [other.name for other, gives in self._returns if wanted <= gives and other is not tool]
+        # One that needs the same thing is no help.
+        needs = {other: set(terms(" ".join(self._tools[self._rows[other]].required))) for other in found}
+        return [other for other in found if not wanted <= needs[other]][:_MAX_SUPPLIERS]
 
     def of(self, row: int) -> list[int]:
         """The tools that give something which this one's schema speaks of."""

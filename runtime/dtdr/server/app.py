@@ -51,7 +51,7 @@ class _Routes:
     async def completions(self, http: Request) -> Response:
         spelling = Spelling(self._chat.model)
         try:
-            request = parse_request(await _body(http))
+            request = await asyncio.to_thread(parse_request, await _body(http))
             job = self._start(request, http)
             # Waiting for the first part lets a stream that can't start fail with its own status.
             part = await job.next()

@@ -10,7 +10,6 @@ from typing import Any
 from dtdr.errors import DtdrError, Interrupted
 from dtdr.retrieval.retriever import Retriever
 from dtdr.server.errors import ApiError
-from dtdr.server.request import ToolChoice
 from dtdr.tools.catalogue import refuse_duplicates
 from dtdr.tools.definitions import parse_definition
 from dtdr.tools.repair import BrokenSchema
@@ -33,26 +32,17 @@ class Catalogues:
         self._retriever = retriever
         self._kept: OrderedDict[bytes, Catalogue] = OrderedDict()
 
-    def get(
-        self, definitions: list[dict[str, Any]], choice: ToolChoice, stop: Callable[[], bool]
-    ) -> Catalogue:
-        key = hashlib.sha256(json.dumps([definitions, choice.names]).encode()).digest()
+    def get(self, definitions: list[dict[str, Any]], stop: Callable[[], bool]) -> Catalogue:
+        key = hashlib.sha256(json.dumps(definitions).encode()).digest()
         if key not in self._kept:
-            self._kept[key] = self._build(definitions, choice, stop)
+            self._kept[key] = self._build(definitions, stop)
         self._kept.move_to_end(key)
         if len(self._kept) > KEPT_CATALOGUES:
             self._kept.popitem(last=False)
         return self._kept[key]
 
-    def _build(
-        self, definitions: list[dict[str, Any]], choice: ToolChoice, stop: Callable[[], bool]
-    ) -> Catalogue:
+    def _build(self, definitions: list[dict[str, Any]], stop: Callable[[], bool]) -> Catalogue:
         tools, warnings = _parse(definitions)
-        if choice.names is not None:
-            if absent := set(choice.names) - {tool.name for tool in tools}:
-                cause = f"tool_choice names {min(absent)[:128]!r}, which is not among the usable tools."
-                raise ApiError(400, " ".join([cause, *warnings[:3]]), "tool_choice")
-            tools = [tool for tool in tools if tool.name in choice.names]
         if len(tools) > _TOOLS_BETWEEN_STOP_CHECKS:
             # Reading a new catalogue can take a minute. Vectors are kept on disk, so it can go in parts.
             for start in range(0, len(tools), _TOOLS_BETWEEN_STOP_CHECKS):

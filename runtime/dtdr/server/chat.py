@@ -3,20 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from dtdr.llm.sampling import TextStream
 from dtdr.planning import replies
-from dtdr.planning.conversation import Conversation, Turn
-from dtdr.planning.execution import bind
-from dtdr.planning.planner import Planner, repeats
-from dtdr.planning.prompt import TooLong, call_text
+from dtdr.planning.conversation import Turn
+from dtdr.planning.execution import Stopped, bind
+from dtdr.planning.planner import Planner
+from dtdr.planning.prompt import TooLong, View
+from dtdr.planning.session import Demands, Session
 from dtdr.planning.trace import Step
 from dtdr.retrieval.retriever import Retriever
 from dtdr.server.catalogues import Catalogues
 from dtdr.server.errors import ApiError
 from dtdr.server.request import ChatRequest
-from dtdr.tools.references import escape
+from dtdr.tools.references import call_text, escape
 from dtdr.tools.schema import problems, value_problems
 from dtdr.tools.tool import END, Call
 from dtdr.tools.transcripts import parsed
@@ -62,8 +64,13 @@ class Chat:
         self, request: ChatRequest, send: Callable[[str | ToolCall], None], stop: Callable[[], bool]
     ) -> Answer:
         """`send` gets each call and each piece of text as soon as it is certain."""
-        catalogue = self._catalogues.get(request.definitions, request.choice, stop)
-        if request.choice.mode == "required" and not catalogue.retriever.tools:
+        catalogue = self._catalogues.get(request.definitions, stop)
+        if absent := set(request.choice.names or ()) - catalogue.retriever.tools.keys():
+            cause = f"tool_choice names {min(absent)[:128]!r}, which is not among the usable tools."
+            raise ApiError(400, " ".join([cause, *catalogue.warnings[:3]]), "tool_choice")
+        if request.choice.mode == "required" and (
+            not catalogue.retriever.tools or request.choice.names == ()
+        ):
             cause = "tool_choice is required, but there is no usable tool."
             raise ApiError(400, " ".join([cause, *catalogue.warnings[:3]]), "tool_choice")
         responder = _Responder(self._planner, catalogue.retriever, request, send, stop)
@@ -84,14 +91,15 @@ class _Responder:
         self.answer = Answer()
         self._planner, self._retriever, self._request = planner, retriever, request
         self._send, self._stop = send, stop
-        self._turn = request.conversation.current
+        *earlier, self._turn = request.conversation.turns
+        system = request.conversation.system
+        self._session = Session(planner, retriever, system, earlier, max_steps=MAX_CALLS_PER_REQUEST)
         self._must_call = request.choice.mode in ("required", "forced")
         self._question = ""
 
     def respond(self) -> None:
         answer = self.answer
-        wanted = self._request.choice.mode != "none" and len(self._turn.calls) < MAX_CALLS_PER_REQUEST
-        if self._retriever.tools and (wanted or self._must_call):
+        if self._retriever.tools and self._request.choice.mode != "none":
             self._plan()
         answer.steps = answer.steps or [Step([END])]
         if answer.calls:
@@ -108,63 +116,49 @@ class _Responder:
             answer.cached_tokens = asked[0].cached_tokens
             return
         with suppress(TooLong):
-            prompt = self._planner.prompter.call_prompt(self._request.conversation, [])
+            prompt = self._planner.prompter.prompt(self._request.conversation, None, View()).tokens
             answer.prompt_tokens, answer.cached_tokens = (
                 len(prompt),
                 self._planner.model.engine.cached(prompt),
             )
 
     def _plan(self) -> None:
-        """Plan past the calls that wait for a result, since one after them may be ready."""
-        request, answer, past = self._request, self.answer, self._turn
-        turn = Turn(past.request, list(past.calls), past.results)
-        conversation = Conversation([*request.conversation.turns[:-1], turn], request.conversation.system)
-        forced = request.choice.names[0] if request.choice.mode == "forced" and request.choice.names else None
-        for _ in range(MAX_CALLS_PER_REPLY):
-            insist = self._must_call and not answer.calls
-            try:
-                decision = self._planner.step(
-                    conversation,
-                    self._retriever,
-                    tool=forced,
-                    required=insist,
-                    insist=insist,
-                    stop=self._stop,
-                    max_tokens=self._tokens_left,
-                )
-            except TooLong:
-                if answer.calls:
+        """A taught plan goes on past the calls that wait for a result, since one after them may be ready."""
+        request, answer, choice = self._request, self.answer, self._request.choice
+        turn = replace(self._turn, calls=list(self._turn.calls), joined=set(self._turn.joined))
+        demands = Demands(
+            tool=choice.names[0] if choice.mode == "forced" and choice.names else None,
+            required=self._must_call,
+            allowed=choice.names,
+            waits=True,
+            tokens_left=lambda: self._tokens_left,
+            stop=self._stop,
+        )
+        try:
+            for call in islice(self._session.calls(turn, answer.steps, demands), MAX_CALLS_PER_REPLY):
+                is_ready = all(need <= len(turn.results) for need in call.needs)
+                if is_ready and (not self._release(call, turn) or demands.tool or not request.parallel):
                     return
-                raise
-            answer.steps.append(decision.step)
-            if decision.cut_off:
-                step = decision.step
-                self._give_up(decision.cut_off, step.generated_tokens + step.forced_tokens, insist)
-            if (call := decision.call) is None:
-                return
-            if decision.missing and not insist:
+        except Stopped as stopped:
+            if stopped.stop == "budget":
+                step = answer.steps[-1]
+                self._give_up(stopped.reason, step.generated_tokens + step.forced_tokens)
+            elif stopped.stop == "needs_input" and not turn.calls:
                 # After some results, a further call with nothing to go on is more likely a wrong guess.
-                self._question = "" if turn.calls else replies.question(call.name, decision.missing)
-                return
-            if all(need <= len(turn.results) for need in call.needs):
-                if not self._release(call, turn, insist) or forced or not request.parallel:
-                    return
-            elif repeats(call, turn):
-                return
-            turn.calls.append(call)
+                self._question = stopped.reason
 
-    def _release(self, call: Call, turn: Turn, insist: bool) -> bool:
+    def _release(self, call: Call, turn: Turn) -> bool:
         """Send a ready call, unless it is a repeat, invalid or over the token limit."""
-        tool, answer = self._retriever.tools[call.name], self.answer
+        tool, answer, planner = self._retriever.tools[call.name], self.answer, self._planner
         ready = ToolCall(call.name, bind(tool, call, turn.results))
         plain = Call(call.name, escape(ready.arguments, ()))
-        if not insist and (ready in answer.calls or repeats(plain, turn)):
+        if not self._insists and (ready in answer.calls or turn.repeats(plain)):
             return False
-        tokens = len(self._planner.model.engine.tokenize(call_text(plain)))
+        tokens = len(planner.model.engine.tokenize(call_text(plain)))
         if faults := problems(tool, ready.arguments):
-            self._give_up(f"the call to {call.name} was invalid: {faults[0]}", 0, insist)
+            self._give_up(f"I stopped there: the call to {call.name} was invalid: {faults[0]}.", 0)
         elif self._tokens_left is not None and tokens > self._tokens_left:
-            self._give_up(f"the call to {call.name} is over the token limit", tokens, insist)
+            self._give_up(f"I stopped there: the call to {call.name} is over the token limit.", tokens)
         else:
             answer.completion_tokens += tokens
             answer.calls.append(ready)
@@ -172,15 +166,19 @@ class _Responder:
             return True
         return False
 
-    def _give_up(self, cause: str, tokens: int, insist: bool) -> None:
+    def _give_up(self, reason: str, tokens: int) -> None:
         """An unfinished call is never returned."""
         answer, left = self.answer, self._tokens_left
-        answer.warnings.append(f"A call was dropped: {cause}.")
-        if insist or (left is not None and tokens >= left):
+        answer.warnings.append(f"A call was dropped. {reason}")
+        if self._insists or (left is not None and tokens >= left):
             answer.completion_tokens += tokens if left is None else min(tokens, left)
             answer.finish = "length"
         elif not self._turn.calls:
-            self._question = f"I couldn't make the call: {cause}."
+            self._question = reason
+
+    @property
+    def _insists(self) -> bool:
+        return self._must_call and not self.answer.calls
 
     @property
     def _tokens_left(self) -> int | None:
@@ -210,7 +208,7 @@ class _Responder:
         limit = self._tokens_left or DEFAULT_REPLY_TOKENS
         sampling = replace(request.sampling, max_tokens=limit)
         reply = self._planner.reply(
-            request.conversation, step, sampling, request.reply_schema, self._stop, plain
+            request.conversation, step, sampling, request.reply_schema, self._stop, plain, self._retriever
         )
         yield from reply
         self.answer.finish = reply.finish

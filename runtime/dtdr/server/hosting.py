@@ -36,7 +36,7 @@ def load_chat(
     problems(probe, {})
     loaded = load_model(model, profile, memory_mb=memory_mb, context_tokens=context_tokens)
     planner = Planner(loaded, settings)
-    loaded.engine.keep_prefix(planner.prompter.fixed())
+    _ = planner.decoder.grammars.tokenizer
     return Chat(planner, retriever)
 
 

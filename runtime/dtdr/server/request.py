@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -112,12 +113,15 @@ def _conversation(messages: list[dict[str, Any]]) -> Conversation:
 
 def _turn(exchange: Exchange) -> Turn:
     calls = [Call(call.name, escape(call.arguments, ())) for call in exchange.calls]
-    return Turn(exchange.request, calls, [_result(call.result) for call in exchange.calls], exchange.reply)
+    results = [_result(call.result) for call in exchange.calls]
+    pairs = enumerate(pairwise(exchange.calls), 2)
+    joined = {number for number, (before, call) in pairs if before.round == call.round}
+    return Turn(exchange.request, calls, results, exchange.reply, joined)
 
 
 def _result(text: str | None) -> Result:
     """The API has no mark for a failed call, but clients spell one in few ways."""
-    if text is None or _FAILURE.match(text):
+    if text is None or _FAILURE.match(text[:200]):
         return Result(text or "not run", failed=True)
     value = parsed(text)
     return Result(value if isinstance(value, list | dict | str) or as_text(value) == text else text)

@@ -64,3 +64,9 @@ def resolve(call: Call, results: Sequence[Any]) -> dict[str, Any]:
         return results[number - 1] if number and number in call.needs else _MARK.sub(replace, text)
 
     return map_strings(call.arguments, substitute)
+
+
+def call_text(call: Call) -> str:
+    """For people: `send(to="Ana")`."""
+    pairs = (f"{name}={json.dumps(v, ensure_ascii=False, default=str)}" for name, v in call.arguments.items())
+    return f"{call.name}({', '.join(pairs)})"

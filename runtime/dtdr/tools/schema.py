@@ -11,7 +11,9 @@ from dtdr.tools.tool import Schema, Tool
 CHECKED_FORMATS = ("date", "email", "ipv4", "ipv6", "uuid")
 PATTERN_TIMEOUT_S = 0.2
 MAX_PROBLEM_CHARS = 200
+MAX_SIMPLIFIED_PARTS = 2000
 
+_SUBSCHEMAS = {"items", "prefixItems", "anyOf", "oneOf", "allOf", "additionalProperties"}
 _ROOT = "dtdr-root"
 _IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
 
@@ -88,6 +90,43 @@ def choices_of(schema: Schema, root: Schema | None = None) -> list[Any]:
         elif node.get("type") in ("boolean", ["boolean", "null"], ["null", "boolean"]):
             choices += [True, False]
     return choices
+
+
+def simplified(schema: Schema) -> Schema:
+    """As models know schemas: references written out, and no null for what may simply be left out.
+
+    A schema that refers to itself, or would grow too large, stays as it is.
+    """
+    parts_left = MAX_SIMPLIFIED_PARTS
+
+    def write_out(node: Any, is_optional: bool = False) -> Any:
+        nonlocal parts_left
+        if not isinstance(node, dict):
+            return list(map(write_out, node)) if isinstance(node, list) else node
+        if (parts_left := parts_left - 1) < 0:
+            raise RecursionError
+        rest = {key: value for key, value in node.items() if key not in ("$ref", "$defs", "definitions")}
+        if "$ref" in node:
+            target = {key: value for key, value in follow(schema, node["$ref"]).items() if key != "title"}
+            return write_out(target | rest, is_optional)
+        others = [part for part in node.get("anyOf", []) if part != {"type": "null"}]
+        if is_optional and len(others) == 1:
+            notes = {key: value for key, value in rest.items() if key != "anyOf" and value is not None}
+            return write_out(others[0] | notes)
+        for key in rest.keys() & _SUBSCHEMAS:
+            rest[key] = write_out(rest[key])
+        if "properties" in rest:
+            required = rest.get("required", [])
+            rest["properties"] = {
+                name: write_out(part, name not in required) for name, part in rest["properties"].items()
+            }
+        return rest
+
+    try:
+        result = write_out(schema)
+    except (RecursionError, AttributeError, TypeError):  # The last two are from `true` used as a schema.
+        return schema
+    return schema if "'$ref'" in repr(result) else result
 
 
 def _rebased(node: Any) -> Any:

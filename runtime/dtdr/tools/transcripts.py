@@ -1,12 +1,12 @@
 """OpenAI chat messages: reading them, and finding the plans in a logged chat."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from dtdr.errors import DtdrError
+from dtdr.text.words import holds
 from dtdr.tools.references import as_text, escape, map_strings
 
 # Shorter results ("ok", "1") turn up inside other text by chance.
@@ -131,11 +131,11 @@ def _linked(call: LoggedCall, exchange: Exchange) -> dict[str, Any]:
             value = parsed(earlier.result.strip())
             wholes[as_text(value)] = wholes[earlier.result.strip()] = number
             parts |= dict.fromkeys(leaves(value), number)
-    wholes = {text: number for text, number in wholes.items() if not _holds(exchange.request, text)}
+    wholes = {text: number for text, number in wholes.items() if not holds(exchange.request, text)}
     needs = set()
     for text in [*leaves(call.arguments), *map(as_text, call.arguments.values())]:
         needs |= {number for whole, number in wholes.items() if text == whole or _embeds(text, whole)}
-        if not _holds(exchange.request, text):
+        if not holds(exchange.request, text):
             needs |= {parts[text]} if text in parts else set()
             needs |= {number for whole, number in wholes.items() if _embeds(whole, text)}
     if not needs:
@@ -154,9 +154,5 @@ def _linked(call: LoggedCall, exchange: Exchange) -> dict[str, Any]:
     return {"name": call.name, "arguments": arguments, "needs": sorted(needs)}
 
 
-def _holds(text: str, part: str) -> bool:
-    return part in text and bool(re.search(rf"(?<!\w){re.escape(part)}(?!\w)", text))
-
-
 def _embeds(text: str, part: str) -> bool:
-    return len(part) >= MIN_EMBEDDED_CHARS and _holds(text, part)
+    return len(part) >= MIN_EMBEDDED_CHARS and holds(text, part)

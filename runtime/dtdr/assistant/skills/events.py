@@ -12,8 +12,8 @@ from dtdr.assistant.matching import FILLER, GENERIC, best_matches, words
 from dtdr.assistant.skills import people
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.task import Task
-from dtdr.dates import TimePhrase, find_duration, find_times
 from dtdr.errors import DtdrError
+from dtdr.text.dates import TimePhrase, find_duration, find_times
 
 Which = Annotated[str, "The words that name the event"]
 

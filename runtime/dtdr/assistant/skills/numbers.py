@@ -12,21 +12,12 @@ from zoneinfo import ZoneInfo, available_timezones
 from dtdr.assistant import timing, wording
 from dtdr.assistant.matching import words
 from dtdr.assistant.task import Task
-from dtdr.dates import find_times
 from dtdr.errors import DtdrError
+from dtdr.text.dates import find_times
+from dtdr.text.numbers import SCALES, SPELT, spelt_value
 
 MAX_EXPRESSION_CHARACTERS = 500
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
-_VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
-_NUMBER_WORD = "|".join(sorted([*_VALUES, *_SCALES], key=len, reverse=True))
-_SPELT = re.compile(rf"\b(?:{_NUMBER_WORD})(?:(?:[ -]|(?<=hundred) and )(?:{_NUMBER_WORD}))*\b")
 _N = r"(\d+(?:\.\d+)?)"
 _LIST = r"(\d[\d.]*(?:(?:, ?| )(?:and )?\d[\d.]*)+)"
 _PHRASES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
@@ -120,10 +111,10 @@ def evaluate(text: str) -> Decimal | None:
         raise DtdrError(f"That sum is longer than the limit of {MAX_EXPRESSION_CHARACTERS} characters.")
     text = re.sub(
         rf"{_N} ?(k|thousand|million|billion)\b",
-        lambda m: f"{Decimal(m[1]) * _SCALES.get(m[2], 1000)}",
+        lambda m: f"{Decimal(m[1]) * SCALES.get(m[2], 1000)}",
         text.lower(),
     )
-    text = _SPELT.sub(_spelt_number, text)
+    text = SPELT.sub(lambda words: str(spelt_value(words[0])), text)
     for pattern, replacement in _PHRASES:
         text = re.sub(pattern, replacement, text)
     if re.search(r"[a-z_]\(|\d!|\b(?:sin|cos|tan|log|ln|factorial|root)\b", text):
@@ -149,16 +140,6 @@ def _value(node: ast.expr) -> Decimal:
     if isinstance(node, ast.Constant):
         return Decimal(str(node.value))
     raise KeyError(type(node))
-
-
-def _spelt_number(match: re.Match[str]) -> str:
-    total = group = 0
-    for word in re.split("[ -]", match[0]):
-        scale = _SCALES.get(word, 0)
-        group = (group or 1) * scale if scale else group + _VALUES.get(word, 0)
-        if scale > 100:
-            total, group = total + group, 0
-    return str(total + group)
 
 
 def _widened(span: str, request: str) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 from dtdr.assistant import timing, wording
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
-from dtdr.dates import find_duration
+from dtdr.text.dates import find_duration
 
 
 def create_reminder(

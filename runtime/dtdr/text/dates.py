@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 
-from dtdr import date_words as words
+from dtdr.text import date_words as words
 
 _DAY = timedelta(days=1)
 

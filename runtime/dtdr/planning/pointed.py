@@ -1,19 +1,19 @@
-"""A call's arguments: from the pointer head where it is sure, and from the model where it isn't."""
+"""A taught call's arguments: from the pointer head where it is sure, and from the model where it isn't."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
-from dtdr.llm.decoding import Completion
-from dtdr.planning.consultation import Consultation, View
-from dtdr.planning.date_values import date_value
-from dtdr.planning.prompt import written
-from dtdr.planning.writer import write_arguments
+from dtdr.llm.formats.base import to_json
+from dtdr.planning.candidates import moments
+from dtdr.planning.consultation import Consultation
+from dtdr.planning.prompt import View
+from dtdr.planning.written import Filled, Writer
 from dtdr.retrieval.features import Kind
 from dtdr.retrieval.pointer import Guess, Pointing
-from dtdr.retrieval.retriever import MAX_REQUEST_CHARS
-from dtdr.tools.references import escape, map_strings, mentioned
+from dtdr.text.date_layouts import Moment
+from dtdr.tools.references import mentioned, resolve, strings_in
+from dtdr.tools.schema import parameter_schema
 from dtdr.tools.tool import Call, Tool
 
 # A required value that demonstrations leave out of requests like this one is asked for.
@@ -25,66 +25,23 @@ _WRITING_DISCOUNT = 0.25
 # Below this calibrated confidence the model weighs the close guesses, and below the next it writes the value.
 _SURE, _HOPELESS = 0.5, 0.1
 _CLOSE_SHARE_OF_BEST = 0.3
-_MODEL_WEIGHT = 0.1
+_POINTER_WEIGHT = 10.0
 _TOKENS_PER_VALUE = 10
-_TOKENS_PER_NAME = 4
+_TOKENS_PER_NAME = 6
 
 
-@dataclass
-class Filled:
-    call: Call
-    missing: list[str] = field(default_factory=list)
-
-
-def fill_arguments(
-    consultation: Consultation,
-    tool: Tool,
-    pointing: Pointing | None,
-    view: View | None,
-    max_tokens: int | None,
-) -> Filled:
-    """`view` is what the model saw to choose the tool. Raises CutOff if no valid value could be written."""
-    filler = _Filler(consultation, tool, view, max_tokens)
-    if pointing is None or (tool.properties and not pointing.guesses) or filler.is_left_to_the_model():
-        return filler.by_model(pointing.needs if pointing else [])
-    return filler.by_pointer(pointing)
-
-
-class _Filler:
+class Pointer:
     def __init__(
         self, consultation: Consultation, tool: Tool, view: View | None, max_tokens: int | None
     ) -> None:
-        self._consultation, self._tool, self._seen, self._max_tokens = consultation, tool, view, max_tokens
+        """`view` is what the model saw to choose the tool. Showing it the same again costs nothing."""
+        self._consultation, self._tool, self._max_tokens = consultation, tool, max_tokens
+        self._view = view or View([tool.name])
         self._turn = consultation.conversation.current
-        self._failed = {number for number, result in enumerate(self._turn.results, 1) if result.failed}
+        self._failed = self._turn.failed
 
-    def is_left_to_the_model(self) -> bool:
-        """The pointer can't see an error, so it would only repeat the call that failed."""
-        select, calls = self._consultation.settings.select, self._turn.calls
-        retry = len(calls) in self._failed and calls[-1].name == self._tool.name
-        wanted = select == "model" or (select == "auto" and retry)
-        return wanted and self._view(2, len(self._tool.required) + 1) is not None
-
-    def by_model(self, order_needs: list[int]) -> Filled:
-        completion = self._begin(self._view(2, len(self._tool.required) + 1))
-        result = write_arguments(
-            completion, self._tool, self._consultation.conversation, {}, None, self._own_part()
-        )
-        needs = sorted({*result.needs, *order_needs} - self._failed)
-
-        def protect(text: str) -> str:
-            return text if set(mentioned(text)) & set(result.needs) else escape(text, needs)
-
-        return Filled(Call(self._tool.name, map_strings(result.arguments, protect), needs), result.missing)
-
-    def _own_part(self) -> str | None:
-        retriever, turn = self._consultation.retriever, self._turn
-        if retriever.was_taught(self._tool.name) or not 0 < len(turn.request.strip()) <= MAX_REQUEST_CHARS:
-            return None
-        called = [call.name for number, call in enumerate(turn.calls, 1) if number not in self._failed]
-        return retriever.descriptions.part_for(self._tool.name, turn.request.strip(), called)
-
-    def by_pointer(self, pointing: Pointing) -> Filled:
+    def fill(self, pointing: Pointing) -> Filled:
+        """Raises CutOff if no valid value could be written."""
         chosen: dict[str, Guess] = {}
         missing = []
         for name in self._tool.properties:
@@ -140,35 +97,32 @@ class _Filler:
             and guess.probability >= _CLOSE_SHARE_OF_BEST * best.probability
             and not self._failed & set(guess.results)
         ]
-        if len(close) < 2 or (view := self._view(0, 1)) is None:
+        if len(close) < 2 or (view := self._affordable(1)) is None:
             return best
-        completion = self._begin(view)
-        shown = "".join(f"{key}={written(value)}, " for key, value in _known(chosen).items())
-        completion.force(f"({shown}{name}=")
-        opinions = completion.weigh([written(guess.value(guess.results)) for guess in close])
-        scores = _MODEL_WEIGHT * np.array(opinions) + np.log([guess.probability for guess in close])
-        return close[int(scores.argmax())]
+        completion = self._consultation.begin_call(view, self._tool.name)
+        completion.force(to_json(self._known(chosen) | {name: 0}).removesuffix("0}"))
+        options = [to_json(self._known({name: guess})[name]) + "," for guess in close]
+        priors = [_POINTER_WEIGHT * math.log(guess.probability) for guess in close]
+        return close[completion.choose(options, priors)]
 
     def _write(self, chosen: dict[str, Guess], pointing: Pointing) -> None:
         """Fill in the guesses that say "the model must write this". Dates are worked out by code."""
-        conversation = self._consultation.conversation
         for name, guess in chosen.items():
-            if guess.kind == Kind.WRITE and (
-                date := date_value(self._tool, name, conversation, _known(chosen))
-            ):
+            if guess.kind == Kind.WRITE and (date := self._date(name, chosen)):
                 chosen[name] = Guess(Kind.CONSTANT, guess.probability, date)
         wanted = [name for name, guess in chosen.items() if guess.kind == Kind.WRITE]
-        view = self._view(0, len(wanted)) if wanted else None
+        view = self._affordable(len(wanted)) if wanted else None
         if view is None:
             for name in wanted:
                 chosen[name] = self._without_the_model(name, chosen[name], pointing)
             wanted = [name for name in wanted if chosen[name].kind == Kind.WRITE]
         if not wanted:
             return
-        result = write_arguments(self._begin(view), self._tool, conversation, _known(chosen), wanted)
-        for name, value in result.arguments.items():
-            spoken = [number for number in mentioned(value) if number in result.needs]
-            unspoken = [number for number in chosen[name].results if number not in spoken]
+        writer = Writer(self._consultation, self._tool, view or self._view, self._max_tokens)
+        for name, value in writer.members(self._known(chosen), wanted).items():
+            spoken = [number for number in mentioned(value) if number in self._turn.pending]
+            # The model copies from a result that it can see. One that is yet to come goes after its text.
+            unspoken = [n for n in chosen[name].results if n in self._turn.pending and n not in spoken]
             if spoken or (unspoken and isinstance(value, str)):
                 text = (
                     " ".join([value, *(f"${number}" for number in unspoken)])
@@ -187,24 +141,43 @@ class _Filler:
         fair = (g for g in others if g.probability >= _HOPELESS and not self._failed & set(g.results))
         return next(fair, guess)
 
-    def _view(self, detail: int, values: int) -> View | None:
-        consultation = self._consultation
-        own = consultation.view([(self._tool.name, 1.0)], detail)
-        cost = _TOKENS_PER_NAME * (1 + values), _TOKENS_PER_VALUE * values
-        if self._seen and detail < 2 and consultation.affordable(self._seen, *cost) == self._seen:
-            return self._seen
-        return consultation.affordable(own, *cost)
+    def _date(self, name: str, chosen: dict[str, Guess]) -> str | None:
+        """The end of a time that the call has the start of, or else the nearest that no call has taken."""
+        found = moments(self._tool, name, parameter_schema(self._tool, name), self._consultation.conversation)
+        own = set(strings_in(self._known(chosen)))
+        used = own.union(*(strings_in(call.arguments) for call in self._turn.calls))
+        fresh = [moment for moment in found if moment.value not in used]
+        if begun := next((moment for moment in found if moment.value in own), None):
+            if begun.has_end or begun.end != begun.value:
+                return begun.end if begun.has_end or name in self._tool.required else None
+            return next((moment.value for moment in fresh if moment.begin > begun.begin), None)
+        fresh = fresh or (found if name in self._tool.required else [])
+        return (
+            min(fresh, key=lambda moment: _distance(moment, self._turn.request, own)).value if fresh else None
+        )
 
-    def _begin(self, view: View | None) -> Completion:
-        completion = self._consultation.begin(view or View([(self._tool.name, 1.0)], 0))
-        completion.tokens_left = self._max_tokens
-        completion.force(self._tool.name)
-        return completion
+    def _affordable(self, values: int) -> View | None:
+        view = self._consultation.affordable(
+            self._view, _TOKENS_PER_NAME * (2 + values), _TOKENS_PER_VALUE * values
+        )
+        return view if view is None or self._tool.name in view.tools else None
+
+    def _known(self, chosen: dict[str, Guess]) -> dict[str, Any]:
+        """As the model would have written them."""
+        pointed = {name: guess for name, guess in chosen.items() if guess.kind not in (Kind.WRITE, Kind.OMIT)}
+        ready = [
+            number
+            for guess in pointed.values()
+            for number in guess.results
+            if number not in self._turn.pending
+        ]
+        call = Call("", {name: guess.value(ready) for name, guess in pointed.items()}, ready)
+        results = [result.value for result in self._turn.results]
+        return self._consultation.prompter.shortened(resolve(call, results))
 
 
-def _known(chosen: dict[str, Guess]) -> dict[str, object]:
-    return {
-        name: guess.value(guess.results)
-        for name, guess in chosen.items()
-        if guess.kind not in (Kind.WRITE, Kind.OMIT)
-    }
+def _distance(moment: Moment, request: str, values: set[str]) -> int:
+    """From the call's other values: in a request for several things, each has its time nearby."""
+    spans = [(at, at + len(value)) for value in values if len(value) > 2 and (at := request.find(value)) >= 0]
+    moment_end = moment.begin + len(moment.words)
+    return min((max(moment.begin - end, 2 * (begin - moment_end), 0) for begin, end in spans), default=0)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dtdr.dates import find_duration, find_times, mentions_bad_date
+from dtdr.text.dates import find_duration, find_times, mentions_bad_date
 
 NOW = datetime(2026, 3, 11, 10, 20, tzinfo=ZoneInfo("Europe/Lisbon"))  # a Wednesday
 

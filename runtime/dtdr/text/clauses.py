@@ -93,3 +93,8 @@ def _starts_clause(before: str, after: str) -> bool:
     if len(before.split()) < _MIN_WORDS + 1 or len(after.split()) < _MIN_WORDS:
         return False
     return (after[0].islower() or after.startswith(("I ", "I'"))) and not _GOES_ON.match(after)
+
+
+def without_quotations(request: str) -> str:
+    """What is quoted says nothing of what its sender wants."""
+    return _QUOTED.sub('"this"', request)

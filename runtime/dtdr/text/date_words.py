@@ -2,10 +2,11 @@
 
 import re
 
-_UNITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_COUNTS = {word: float(value) for value, word in enumerate(_UNITS, 1)} | {
-    "a": 1, "an": 1, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "forty-five": 45,
-    "forty five": 45, "fifty": 50, "sixty": 60, "ninety": 90, "half an": 0.5, "half a": 0.5, "a half": 0.5,
+from dtdr.text.numbers import NUMBER_WORDS
+
+_UNITS = [word for word, value in NUMBER_WORDS.items() if 1 <= value <= 12]
+_COUNTS = {word: float(value) for word, value in NUMBER_WORDS.items() if value} | {
+    "a": 1, "an": 1, "forty-five": 45, "forty five": 45, "half an": 0.5, "half a": 0.5, "a half": 0.5,
     "half": 0.5, "a quarter of an": 0.25, "a couple of": 2, "a couple": 2, "couple of": 2, "a few": 3,
     "few": 3,
 }  # fmt: skip

@@ -5,9 +5,11 @@ pass through it, so they can't turn into control tokens, and a longer conversati
 tokens of a shorter one, even where the template would rewrite history (Qwen3 drops its think block).
 """
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import NoReturn
 
 import jinja2
@@ -28,7 +30,7 @@ class ChatFormat:
         """`tokenize` must parse control tokens. `bos` is empty for a model that takes none."""
         self._special = {"bos_token": bos, "eos_token": eos}
         try:
-            self._template = _compile(template)
+            self._template = compile_template(template)
             start, answer = self._gaps("user")
             _, _, next_turn, _ = self._gaps("user", "assistant", "user")
         except Exception as error:  # A template is a program, and may fail in any way.
@@ -40,15 +42,11 @@ class ChatFormat:
         if answer.rstrip().endswith("<think>"):
             answer += "\n</think>\n\n"
         self._start = tokenize(bos + start.removeprefix(bos))
-        self._system_start = tokenize(bos + system_start.removeprefix(bos))
-        self._system_end = tokenize(system_end)
+        self.system_start = tokenize(bos + system_start.removeprefix(bos))
+        self.system_end = tokenize(system_end)
         self._answer = tokenize(answer)
         self._next_turn = tokenize(next_turn)
         self._paragraph = tokenize("\n\n")
-
-    def opening(self, system: Sequence[int]) -> list[int]:
-        """The tokens that every conversation with these instructions starts with."""
-        return [*self._system_start, *system, *self._system_end]
 
     def render(self, messages: Sequence[Message]) -> list[int]:
         """The conversation, ending in an open assistant turn.
@@ -57,7 +55,7 @@ class ChatFormat:
         message after the first counts as the user's.
         """
         if messages and messages[0][0] == "system":
-            tokens, messages = self.opening(messages[0][1]), messages[1:]
+            tokens, messages = [*self.system_start, *messages[0][1], *self.system_end], messages[1:]
         else:
             tokens = list(self._start)
         answering = False
@@ -89,11 +87,12 @@ def _refuse(message: str) -> NoReturn:
     raise jinja2.TemplateError(message)
 
 
-def _compile(template: str) -> jinja2.Template:
+def compile_template(template: str) -> jinja2.Template:
     """Set up as transformers does, since templates are written for it."""
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
+    environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)
     environment.globals.update(raise_exception=_refuse, strftime_now=datetime.now().strftime)
     # The `generation` tag only marks spans for training.
     return environment.from_string(re.sub(r"(\{%-?\s*(?:end)?)generation\b", r"\1with", template))

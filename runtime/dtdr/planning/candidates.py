@@ -1,0 +1,74 @@
+"""Values that code works out and the model only picks among: dates, and numbers with their signs and units."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from dtdr.planning.conversation import Conversation
+from dtdr.planning.sources import Sources
+from dtdr.text.date_layouts import FORMATS, Moment, find_moments, stated_layout, stated_now
+from dtdr.text.numbers import plain
+from dtdr.text.units import unit_of
+from dtdr.tools.schema import alternatives, choices_of, types_of, value_problems
+from dtdr.tools.tool import Schema, Tool
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """From what the model may write to what that means. If `is_closed`, it may write nothing else."""
+
+    meanings: dict[Any, Any] = field(default_factory=dict)
+    is_closed: bool = False
+    unclear: frozenset[str] = frozenset()
+
+
+def candidates(
+    tool: Tool, name: str, schema: Schema, conversation: Conversation, sources: Sources
+) -> Candidates:
+    if choices_of(schema) or "'$ref'" in repr(schema):
+        return Candidates()
+    if types_of(schema) <= {"integer", "number", "null"}:
+        return _numbers(name, schema, sources)
+    return _dates(moments(tool, name, schema, conversation), schema, has_results=bool(sources.results))
+
+
+def moments(tool: Tool, name: str, schema: Schema, conversation: Conversation) -> list[Moment]:
+    """The request's times, if the parameter takes one in a stated layout."""
+    if "string" not in types_of(schema) or "enum" in schema:
+        return []
+    formats = (FORMATS.get(shape.get("format", "")) for shape in alternatives(schema))
+    layout = next(filter(None, formats), None) or stated_layout(
+        name, schema.get("description", ""), tool.description
+    )
+    return (
+        find_moments(conversation.current.request, layout, stated_now(conversation.system)) if layout else []
+    )
+
+
+def _dates(found: list[Moment], schema: Schema, has_results: bool) -> Candidates:
+    """The model doesn't know today's date, so among several days it picks by the user's own words."""
+    found = [moment for moment in found if not value_problems(schema, moment.value)]
+    is_by_words = len(found) > 1 and not any(moment.has_end for moment in found)
+    is_by_words = is_by_words and not all(any(map(str.isdigit, moment.words)) for moment in found)
+    meanings = {moment.words if is_by_words else moment.value: moment.value for moment in found}
+    meanings |= {moment.end: moment.end for moment in found if moment.has_end}
+    unclear = frozenset(moment.value for moment in found if moment.is_unclear)
+    return Candidates(meanings, is_closed=bool(meanings), unclear=unclear)
+
+
+def _numbers(name: str, schema: Schema, sources: Sources) -> Candidates:
+    unit = unit_of(name, schema.get("description", "")[:500])
+    alike = [q for q in sources.quantities if unit and q.unit and q.unit.dimension == unit.dimension]
+    needs_converting = any(quantity.unit != unit for quantity in alike)
+    exact: dict[float, float] = {}
+    careless: dict[float, float] = {}
+    for quantity in sources.quantities:
+        value = quantity.value
+        if unit and quantity.unit and quantity in alike:
+            value = plain(quantity.unit.convert(value, unit))
+            value = plain(round(value, 4 if "number" in types_of(schema) else 0)) or value
+        elif needs_converting and quantity.unit:
+            continue
+        if not value_problems(schema, value):
+            exact[value] = value
+            careless |= dict.fromkeys([*quantity.parts, quantity.value], value)
+    return Candidates(careless | exact, is_closed=needs_converting and bool(exact))

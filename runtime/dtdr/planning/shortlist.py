@@ -1,0 +1,126 @@
+"""A step's mask: the tools that the model sees and may call."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.settings import Settings
+from dtdr.retrieval.descriptions import Relevance
+from dtdr.retrieval.moods import Mood, mood_of, reading_chance
+from dtdr.retrieval.retriever import MAX_REQUEST_CHARS, Ranking, Retriever
+from dtdr.text.clauses import without_quotations
+from dtdr.tools.tool import END, Tool
+
+# Descriptions rank imperfectly, so their mask is wide: it keeps what comes this near the best tool of any clause.
+_WIDE_GAP = 0.25
+_WIDE_TOOLS, _TOOLS_PER_CLAUSE = 4, 2
+# A weak best match says little about the rest.
+_WEAK_FIT = 0.35
+_MAX_BLIND_TOOLS = 32
+_NOVEL = 0.5
+_SURE_OF_MOOD = 0.7
+_MAY_READ = 0.5
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """`ranking` is the mask, best first. Without `relevance`, demonstrations made it, and it may be trusted."""
+
+    request: str
+    ranking: Ranking
+    relevance: Relevance | None = None
+    is_conditional: bool = False
+
+    @property
+    def tools(self) -> list[str]:
+        return [name for name, _ in self.ranking if name != END]
+
+    def with_end(self) -> "Shortlist":
+        return self if END in dict(self.ranking) else replace(self, ranking=[*self.ranking, (END, 0.0)])
+
+
+def shortlist(
+    conversation: Conversation, retriever: Retriever, settings: Settings, ruled_out: Collection[str] = ()
+) -> Shortlist:
+    turn, request = conversation.current, rankable(conversation.current.request)
+    follows_up = _may_follow_up(conversation, retriever, request)
+    relevance = None
+    if retriever.tools and (follows_up or not retriever.is_taught):
+        readings = [request, *(rankable(f"{t.request} {request}") for t in conversation.turns[-2:-1])]
+        relevance = retriever.descriptions.relevance(readings)
+    may_decline = relevance and settings.select == "auto" and END not in ruled_out
+    mood: Mood = _mood(request, retriever) if may_decline else "order"
+
+    def is_allowed(name: str) -> bool:
+        return name not in ruled_out and (name == END or _suits(retriever.tools[name], mood, turn))
+
+    chances = _chances(turn, retriever, request, ruled_out)
+    if settings.shows_every_tool:
+        ranking = retriever.ranking(chances)
+    elif relevance and (follows_up or not retriever.has_own_mask):
+        names = [*_wide(conversation, retriever, relevance, is_allowed), END]
+        ranking = sorted(((n, float(chances[relevance.rows.get(n, -1)])) for n in names), key=lambda p: -p[1])
+    else:
+        ranking = retriever.mask(request, chances)
+    ranking = [pair for pair in ranking if is_allowed(pair[0])] or [(END, 1.0)]
+    return Shortlist(request, ranking, relevance, is_conditional=mood == "condition")
+
+
+def rankable(request: str) -> str:
+    """A server's clients may send more text than the retriever takes, or none."""
+    return request.strip()[:MAX_REQUEST_CHARS] or "..."
+
+
+def _may_follow_up(conversation: Conversation, retriever: Retriever, request: str) -> bool:
+    """Demonstrations are single requests. One that they don't explain may lean on the turn before it."""
+    if len(conversation.turns) < 2 or not retriever.is_taught:
+        return False
+    was_asked = conversation.turns[-2].reply.rstrip().endswith("?") and not conversation.turns[-2].calls
+    return was_asked or retriever.novelty(request) > _NOVEL or retriever.rank(request)[0][0] == END
+
+
+def _chances(turn: Turn, retriever: Retriever, request: str, ruled_out: Collection[str]) -> np.ndarray:
+    done = [call for number, call in enumerate(turn.calls, 1) if number not in turn.failed]
+    chances = retriever.probabilities(request, done)
+    if len(turn.calls) in turn.failed:
+        chances[-1] = max(chances[-1], 2 * chances[:-1].max(initial=0))  # giving up is always on offer
+    if ruled_out:
+        chances = np.where([name in ruled_out for name in retriever.names], 0, chances + 1e-12)
+    return chances / chances.sum()
+
+
+def _mood(request: str, retriever: Retriever) -> Mood:
+    """In doubt, it is an order."""
+    if retriever.descriptions.encoder.legibility(request) < 1:
+        return "order"
+    chances = mood_of(without_quotations(request))
+    return next((mood for mood, chance in chances.items() if chance >= _SURE_OF_MOOD), "order")
+
+
+def _suits(tool: Tool, mood: Mood, turn: Turn) -> bool:
+    """A question changes nothing, and a condition is looked up before anything is changed."""
+    if mood in ("refusal", "remark"):
+        return False
+    must_read = mood == "question" or (mood == "condition" and not turn.calls)
+    return not (must_read and tool.writes and reading_chance(tool.name, tool.description) < _MAY_READ)
+
+
+def _wide(
+    conversation: Conversation, retriever: Retriever, relevance: Relevance, is_allowed: Callable[[str], bool]
+) -> list[str]:
+    """The likely tools, the look-ups that they need, and those just used."""
+    most = _WIDE_TOOLS + _TOOLS_PER_CLAUSE * len(relevance.scores)
+    if relevance.legibility < 1:
+        fewest = most = _MAX_BLIND_TOOLS
+    else:
+        fewest = most + _TOOLS_PER_CLAUSE if relevance.fits.max() < _WEAK_FIT else _WIDE_TOOLS
+    nearest = [retriever.names[row] for row in np.argsort(relevance.gaps, kind="stable")[:_MAX_BLIND_TOOLS]]
+    names = list(islice(filter(is_allowed, nearest), max(fewest, most)))
+    names[fewest:] = [name for name in names[fewest:] if relevance.gap(name) <= _WIDE_GAP]
+    suppliers = retriever.descriptions.suppliers
+    look_ups = [supplier for name in names[:2] for supplier in suppliers.of_tool(retriever.tools[name])]
+    used = [call.name for turn in conversation.turns[-2:] for call in turn.calls]
+    return [name for name in dict.fromkeys([*names, *look_ups, *used]) if name in retriever.tools]

@@ -1,0 +1,104 @@
+"""What the conversation says: where values are copied from, and the test of whether one was made up."""
+
+from functools import cached_property
+from typing import Any
+
+from dtdr.llm.copying import MAX_SOURCE_CHARS
+from dtdr.planning.conversation import Conversation
+from dtdr.text.numbers import Quantity, find_quantities
+from dtdr.text.words import holds, is_identifier, roots
+from dtdr.tools.references import as_text
+from dtdr.tools.transcripts import leaves
+
+RECALLED_TURNS = 4
+# 5% may be 0.05, and 2 million may be 2.
+_RESCALINGS = (1, 100, 0.01, 1e3, 1e-3, 1e-6)
+
+
+class Sources:
+    def __init__(self, conversation: Conversation) -> None:
+        *earlier, turn = conversation.turns[-RECALLED_TURNS:]
+        self.request = turn.request[:MAX_SOURCE_CHARS]
+        self.results = {n: _flat(r.value) for n, r in enumerate(turn.results, 1) if not r.failed}
+        self.system = conversation.system[:MAX_SOURCE_CHARS]
+        self.earlier = [
+            _flat(said)
+            for past in reversed(earlier)
+            for said in (
+                past.request,
+                [r.value for r in past.results],
+                [c.arguments for c in past.calls],
+                past.reply,
+            )
+        ]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The likeliest first."""
+        return list(
+            filter(None, [self.request, *reversed(self.results.values()), *self.earlier, self.system])
+        )
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        return find_quantities(self.request)
+
+    def support(self, value: Any, is_optional: bool = False) -> float:
+        """The share of a text or a number that the conversation holds.
+
+        For an optional value, only the lines of the system text that share a word with the request count.
+        """
+        text, words, numbers = self._asked_for if is_optional else self._everything
+        if not isinstance(value, str):
+            return float(any(round(abs(value) * scale, 9) in numbers for scale in _RESCALINGS))
+        if holds(text, value):
+            return 1.0
+        own = roots(value)
+        return len(own & words) / len(own) if own else 0.0
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether an optional number could have a source."""
+        return bool(self._asked_for[2])
+
+    def results_holding(self, value: Any) -> list[int]:
+        """The latest call of this request that gave each part of the value, where the user didn't."""
+        parts = [part for part in leaves(value) if not holds(self.request, part)]
+        found = (
+            max((n for n, text in self.results.items() if holds(text, part)), default=0) for part in parts
+        )
+        return sorted(set(found) - {0})
+
+    def listed_id(self, name: str) -> str | None:
+        """The one id on the one line of the system text that has all the words of this name."""
+        lines = [line for line in self.system.split("\n") if roots(name) and roots(name) <= roots(line)]
+        if len(lines) != 1 or (is_identifier(name) and any(holds(text, name) for text in self.texts)):
+            return None
+        ids = {word.strip("\"'`.,;:()[]{}|") for word in lines[0].split() if is_identifier(word)}
+        return ids.pop() if len(ids) == 1 else None
+
+    def was_looked_up(self, text: str) -> bool:
+        """Whether it comes from a result or the system text, or from an earlier turn."""
+        return any(holds(source, text) for source in [*self.results.values(), self.system, *self.earlier])
+
+    @cached_property
+    def _everything(self) -> tuple[str, set[str], set[float]]:
+        return _index(self.texts)
+
+    @cached_property
+    def _asked_for(self) -> tuple[str, set[str], set[float]]:
+        asked = roots(self.request)
+        lines = [line for line in self.system.split("\n") if roots(line) & asked]
+        return _index([self.request, *self.results.values(), *self.earlier, *lines])
+
+
+def _index(texts: list[str]) -> tuple[str, set[str], set[float]]:
+    text = "\n".join(texts)
+    numbers = {
+        abs(number) for quantity in find_quantities(text) for number in (quantity.value, *quantity.parts)
+    }
+    return text, roots(text) | {as_text(number) for number in numbers}, numbers
+
+
+def _flat(value: Any) -> str:
+    return ("\n".join(leaves(value)) if isinstance(value, list | dict) else as_text(value))[:MAX_SOURCE_CHARS]

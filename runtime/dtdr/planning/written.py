@@ -1,0 +1,221 @@
+"""A call's arguments as the model writes them: under the schema's grammar, then made exact and traced to a source."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dtdr.llm.copying import Copier
+from dtdr.llm.decoding import CutOff, Written
+from dtdr.llm.generation import Hints
+from dtdr.llm.grammar import MAX_UNORDERED_MEMBERS, Members
+from dtdr.planning.candidates import Candidates, candidates
+from dtdr.planning.consultation import Consultation
+from dtdr.planning.drafts import Drafter
+from dtdr.planning.prompt import View
+from dtdr.planning.sources import Sources
+from dtdr.text.words import names_a_handle, roots
+from dtdr.tools.references import escape, map_strings, mentioned, sole_reference
+from dtdr.tools.schema import choices_of, parameter_schema, problems, simplified, types_of, value_problems
+from dtdr.tools.tool import Call, Schema, Tool
+
+MAX_CALL_TOKENS = 1024
+MIN_SUPPORT = 0.5
+# A listed value that the request doesn't spell stays only if the model is this sure of it.
+_SURE_OF_CHOICE = 0.98
+_TIES_MEMBERS = ("anyOf", "oneOf", "allOf", "patternProperties")
+_MAX_STAND_INS = 200
+
+
+@dataclass(frozen=True)
+class Value:
+    """A text, number or listed value in a call. `support` is the share of it that the conversation holds."""
+
+    name: str
+    schema: Schema
+    value: Any
+    support: float
+    chance: float
+    is_unclear: bool = False
+
+    @property
+    def is_listed(self) -> bool:
+        return isinstance(self.value, bool) or bool(self.schema.keys() & {"enum", "const"})
+
+
+@dataclass
+class Filled:
+    """`values` are those that the model wrote. A call with `missing` parameters must not run."""
+
+    call: Call
+    missing: list[str] = field(default_factory=list)
+    values: list[Value] = field(default_factory=list)
+
+
+class Writer:
+    def __init__(self, consultation: Consultation, tool: Tool, view: View, max_tokens: int | None) -> None:
+        self._consultation, self._tool, self._view = consultation, tool, view
+        self._max_tokens = min(MAX_CALL_TOKENS, MAX_CALL_TOKENS if max_tokens is None else max_tokens)
+        self._turn, self._sources = consultation.conversation.current, Sources(consultation.conversation)
+        self._plain = Tool(tool.name, tool.description, simplified(tool.parameters))
+        # The model has seen `$N` only for the calls before its message.
+        unseen = self._turn.messages[-1] if view.joined else ()
+        self._pending = [number for number in self._turn.pending if number not in unseen]
+        self._values: list[Value] = []
+
+    def whole_call(self, given: dict[str, Any]) -> Filled:
+        """Raises CutOff rather than return arguments that are unfinished or invalid."""
+        tool, schema = self._plain, self._plain.parameters
+        is_free_form = not tool.properties and schema.get("additionalProperties")
+        if is_free_form or schema.keys() & set(_TIES_MEMBERS) or len(tool.properties) > MAX_UNORDERED_MEMBERS:
+            written = self._write(Members(whole=schema))
+        else:
+            names = [name for name in tool.properties if name not in given and self._may_be_given(name)]
+            schemas = {name: self._narrowed(name, name in tool.required) for name in names}
+            required = tuple(name for name in tool.required if name not in given)
+            written = self._write(Members(schemas, required, given))
+        arguments = self._settled_object(schema, written.members, written.chances, False)
+        if problems(self._tool, arguments, self._pending):
+            arguments = self._mended(written)
+        references = self._references(arguments)
+        needs = sorted({*references, *self._sources.results_holding(arguments)})
+
+        def protect(text: str) -> str:
+            return text if self._references(text) else escape(text, needs)
+
+        return Filled(Call(tool.name, map_strings(arguments, protect), needs), values=self._values)
+
+    def members(self, given: dict[str, Any], wanted: Sequence[str]) -> dict[str, Any]:
+        """Only those `wanted`, after the `given` ones."""
+        schemas = {name: self._narrowed(name, True) for name in wanted}
+        written = self._write(Members(schemas, tuple(wanted), given))
+        return {
+            name: self._settled(name, self._schema(name), written.members[name], 1.0, False)
+            for name in wanted
+        }
+
+    def _write(self, members: Members) -> Written:
+        syntax = self._consultation.prompter.format.syntax
+        completion = self._consultation.begin_call(self._view, self._tool.name)
+        copier = Copier([*self._sources.texts, *(f"${number}" for number in self._pending)])
+        drafter = Drafter(self._plain, members, self._turn, self._sources, syntax.after_arguments)
+        hints = Hints(copier, drafter.rest, syntax.closer)
+        return completion.members(members, syntax.after_arguments, self._max_tokens, hints)
+
+    def _may_be_given(self, name: str) -> bool:
+        """The model needn't spend time on an optional number that could only be dropped."""
+        schema = self._schema(name)
+        is_free_number = types_of(schema) <= {"integer", "number"} and not choices_of(schema)
+        return (
+            name in self._tool.required
+            or not is_free_number
+            or self._sources.has_numbers
+            or bool(self._pending)
+        )
+
+    def _schema(self, name: str) -> Schema:
+        return parameter_schema(self._plain, name)
+
+    def _candidates(self, name: str, schema: Schema) -> Candidates:
+        return candidates(self._tool, name, schema, self._consultation.conversation, self._sources)
+
+    def _narrowed(self, name: str, is_required: bool) -> Schema:
+        """What the grammar allows. Null is a way out of an optional value that the model has begun."""
+        schema = self._schema(name)
+        if "$defs" in schema:
+            return schema
+        ways = [self._with_candidates(name, schema), *([] if is_required else [{"type": "null"}])]
+        return {"anyOf": ways} if len(ways) > 1 else ways[0]
+
+    def _with_candidates(self, name: str, schema: Any) -> Any:
+        if not isinstance(schema, dict):
+            return schema
+        if "properties" in schema:
+            parts = schema["properties"].items()
+            return schema | {"properties": {key: self._with_candidates(key, part) for key, part in parts}}
+        if "items" in schema:
+            schema = schema | {"items": self._with_candidates(name, _item_schema(schema))}
+        elif (found := self._candidates(name, schema)).is_closed:
+            schema = {"enum": [*found.meanings, *[None] * ("null" in types_of(schema))]}
+        # A free text can hold `$N` as it is.
+        is_free = types_of(schema) == {"string"} and not schema.keys() & {"enum", "format", "pattern"}
+        references = {"enum": [f"${number}" for number in self._pending]}
+        return {"anyOf": [schema, references]} if self._pending and not is_free else schema
+
+    def _settled(self, name: str, schema: Any, value: Any, chance: float, is_optional: bool) -> Any:
+        """The value as it was meant. Each text and number in it is added to `_values`."""
+        schema = schema if isinstance(schema, dict) else {}
+        if isinstance(value, dict):
+            return self._settled_object(schema, value, dict.fromkeys(value, chance), is_optional)
+        if isinstance(value, list):
+            items = [self._settled(name, _item_schema(schema), item, chance, is_optional) for item in value]
+            is_set = schema.get("uniqueItems")
+            return [item for at, item in enumerate(items) if not (is_set and item in items[:at])]
+        if value is None:
+            return None
+        found = Candidates() if isinstance(value, bool) else self._candidates(name, schema)
+        if isinstance(value, str) and names_a_handle(name) and not choices_of(schema):
+            value = self._sources.listed_id(value) or value
+        if value in found.meanings or self._references(value):
+            value, support = found.meanings.get(value, value), 1.0
+        elif isinstance(value, bool):
+            support = float(bool((roots(name) - roots(self._tool.name)) & roots(self._sources.request)))
+        else:
+            support = self._sources.support(value, is_optional)
+        self._values.append(Value(name, schema, value, support, chance, value in found.unclear))
+        return value
+
+    def _settled_object(
+        self, schema: Schema, members: dict[str, Any], chances: dict[str, float], is_optional: bool
+    ) -> dict[str, Any]:
+        """Without the optional members that nobody gave."""
+        kept, described = {}, schema.get("properties", {})
+        for name, value in members.items():
+            may_go, first = name in described and name not in schema.get("required", []), len(self._values)
+            value = self._settled(name, described.get(name), value, chances[name], is_optional or may_go)
+            if may_go and not any(map(_was_given, self._values[first:])):
+                del self._values[first:]
+            else:
+                kept[name] = value
+        return kept
+
+    def _mended(self, written: Written) -> dict[str, Any]:
+        """For what a grammar can't express, the model picks again among the request's words that are valid."""
+        arguments, tool = dict(written.members), self._plain
+        for name in [name for name in arguments if name in tool.properties]:
+            schema = self._schema(name)
+            arguments[name] = self._settled(name, schema, arguments[name], written.chances[name], False)
+            if not value_problems(schema, arguments[name], self._pending):
+                continue
+            del arguments[name]
+            valid = [value for value in self._stand_ins(schema) if not value_problems(schema, value)]
+            if valid and name in tool.required:
+                arguments = self._write(Members({name: {"enum": valid}}, (name,), arguments)).members
+        if faults := problems(self._tool, arguments, self._pending):
+            raise CutOff(f"no valid call to {tool.name} was written: {faults[0]}")
+        return arguments
+
+    def _stand_ins(self, schema: Schema) -> Iterator[Any]:
+        words = self._sources.request.split()[:_MAX_STAND_INS]
+        yield from dict.fromkeys(word.strip("\"'.,;:!?()") for word in words)
+        yield from (quantity.value for quantity in self._sources.quantities)
+        yield from [*choices_of(schema), *([schema["default"]] if "default" in schema else [])]
+
+    def _references(self, value: Any) -> list[int]:
+        """`$N` inside a longer text is money when the request says it too."""
+        money = [] if sole_reference(value) else mentioned(self._sources.request)
+        if isinstance(value, list | dict):
+            items = value.values() if isinstance(value, dict) else value
+            return sorted({number for item in items for number in self._references(item)})
+        return [number for number in mentioned(value) if number in self._pending and number not in money]
+
+
+def _item_schema(schema: Schema) -> Any:
+    """What the list's description says, such as a unit, holds for its items."""
+    items = schema.get("items")
+    return {"description": schema.get("description", "")} | items if isinstance(items, dict) else items
+
+
+def _was_given(value: Value) -> bool:
+    if value.support >= MIN_SUPPORT:
+        return True
+    return value.is_listed and value.chance >= _SURE_OF_CHOICE and value.value != value.schema.get("default")

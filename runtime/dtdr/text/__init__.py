@@ -1,0 +1,1 @@
+"""Words, numbers, units and dates: the only place for the rules of a language."""

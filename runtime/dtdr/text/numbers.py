@@ -1,0 +1,95 @@
+"""Numbers as people write and say them, with their signs and units."""
+
+import re
+from dataclasses import dataclass
+
+from dtdr.text.units import Unit, unit_after
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL.split())}
+NUMBER_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+_WORD = "|".join(sorted([*NUMBER_WORDS, *SCALES], key=len, reverse=True))
+SPELT = re.compile(rf"\b(?:{_WORD})(?:(?:[ -]|(?<=hundred) and )(?:{_WORD})){{0,12}}\b")
+
+_DIGITS = (
+    r"(?<![\d.])(?:(?P<grouped>\d{1,3}(?:,\d{3}){1,6}(?:\.\d{1,20})?(?!\d))"
+    r"|(?P<comma>(?<!\d,)\d{1,9},\d\d?(?![\d,]))"
+    r"|(?P<plain>\d{0,40}\.?\d{1,40}(?:e[-+]?\d\d?\b)?))"
+)
+_NUMBER = re.compile(
+    rf"(?P<sign>(?<![\w)%°])[-−]|\b(?:minus|negative) )?(?:{_DIGITS}(?: (?P<scale>{'|'.join(SCALES)})\b)?"
+    rf"|(?P<spelt>{SPELT.pattern})|\b(?P<fraction>half|(?:a )?quarter of)(?: an?)?\b|\b(?P<article>an?)\b)"
+    r"(?P<half> and a half\b)?",
+    re.IGNORECASE,
+)
+_HALF_MORE = " and a half"
+_LINKS = ("", "and", ",")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`parts` are the numbers that a careless reader may see in it: 21 and 5 in "21,5", or 18 in "-18"."""
+
+    value: int | float
+    unit: Unit | None
+    parts: tuple[int | float, ...]
+    begin: int
+    end: int
+
+
+def spelt_value(words: str) -> int:
+    total = group = 0
+    for word in re.findall(_WORD, words.lower()):
+        if (scale := SCALES.get(word, 0)) >= 1000:
+            total, group = total + (group or 1) * scale, 0
+        else:
+            group = (group or 1) * scale if scale else group + NUMBER_WORDS[word]
+    return total + group
+
+
+def find_quantities(text: str) -> list[Quantity]:
+    """In order. "1 hour 30 minutes" is one quantity."""
+    found: list[Quantity] = []
+    for match in _NUMBER.finditer(text):
+        unit, end = unit_after(text, match.end())
+        if (match["article"] or match["fraction"]) and (unit is None or end - match.end() < len(" day")):
+            continue
+        value, parts = _read(match)
+        if unit and text.startswith(_HALF_MORE, end):
+            value, end = value + 0.5, end + len(_HALF_MORE)
+        last = found[-1] if found else None
+        is_linked = last and text[last.end : match.start()].strip() in _LINKS
+        if is_linked and last and last.unit and unit and last.unit.holds_some(unit, value):
+            value += last.unit.convert(last.value, unit)
+            found[-1] = Quantity(plain(value), unit, (*last.parts, *parts), last.begin, end)
+        else:
+            found.append(Quantity(plain(-value if match["sign"] else value), unit, parts, match.start(), end))
+    return found
+
+
+def plain(number: float) -> int | float:
+    """Without the noise of binary fractions, and as an integer if it is one."""
+    if isinstance(number, int):
+        return number
+    rounded = float(f"{number:.12g}")
+    return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else rounded
+
+
+def _read(match: re.Match[str]) -> tuple[int | float, tuple[int | float, ...]]:
+    parts: tuple[int | float, ...] = ()
+    if match["comma"]:
+        whole, fraction = match["comma"].split(",")
+        value, parts = float(f"{whole}.{fraction}"), (int(whole), int(fraction), int(whole + fraction))
+    elif digits := (match["grouped"] or match["plain"] or "").replace(",", ""):
+        value = int(digits) if digits.isdigit() else float(digits)
+    elif match["spelt"]:
+        value = spelt_value(match["spelt"])
+    else:
+        value = 1 if match["article"] else 0.5 if match["fraction"].lower() == "half" else 0.25
+    scaled = value * SCALES.get((match["scale"] or "").lower(), 1) + (0.5 if match["half"] else 0)
+    return scaled, (*parts, plain(value))

@@ -1,0 +1,60 @@
+"""Words: for searching, in English, and for comparing, in any script."""
+
+import re
+from functools import lru_cache
+
+import snowballstemmer
+
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_WORD = re.compile(r"[^\W\d_]{2,40}")
+_FILLER = """about also am an and any are as at be been by can could do does for from given had has have he her
+him his how if in into is it its let like me must my need not of or our please she should so some specific
+specified that the their them then there these they this those to us use using want was we were what when where
+which who will with would you your"""
+_STOP_WORDS = frozenset(_FILLER.split())
+# Thai and East Asian scripts don't space their words, so each character counts as one.
+_ANY_WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\ud7ff]|\d+|[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]+")
+_ROOT_LETTERS = 5
+
+
+def spaced(name: str) -> str:
+    """`getUserID` and `get_user.id` as words."""
+    return re.sub(r"[\W_]+", " ", _CAMEL_HUMP.sub(" ", name)).strip().lower()
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    # A stemmer keeps state, so threads can't share one.
+    return snowballstemmer.stemmer("english").stemWord(word)
+
+
+def terms(text: str) -> list[str]:
+    words = _WORD.findall(_CAMEL_HUMP.sub(" ", text).lower())
+    return [_stem(word) for word in words if word not in _STOP_WORDS]
+
+
+def roots(text: str) -> set[str]:
+    """Content words, in `snake_case` and `camelCase` too, cut short so that most inflections match."""
+    words = set(_ANY_WORD.findall(_CAMEL_HUMP.sub(" ", text).casefold())) - _STOP_WORDS
+    return {word if word.isdigit() else word.removesuffix("s")[:_ROOT_LETTERS] or word for word in words}
+
+
+def holds(text: str, part: str) -> bool:
+    """Whether `part` stands in `text` as whole words, in any letter case."""
+    text, part = text.casefold(), part.casefold().strip()
+    return bool(part) and part in text and bool(re.search(rf"(?<![a-z\d]){re.escape(part)}(?![a-z\d])", text))
+
+
+def is_identifier(text: str) -> bool:
+    """Whether it is shaped like an id, an address or a path, and not like a name that people say."""
+    return any(character.isdigit() or character in "@/\\_" for character in text)
+
+
+# Words for something that identifies a thing: people say the thing's name, and a tool must look this up.
+HANDLES = frozenset(
+    terms("id address number path url link email phone uuid key token handle code sku tag ref reference")
+)
+
+
+def names_a_handle(name: str) -> bool:
+    return not HANDLES.isdisjoint(terms(name))
