@@ -2,20 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
+
+from dtdr.text.quotations import quotations
+from dtdr.text.words import holds
 
 MAX_SOURCE_CHARS = 6000
 MAX_MATCHES = 32
 
 # What leaving a copy costs, in logits: a model that means to write something else still can.
 START_COST = 2.0
+UNNAMED_CHOICE_COST = 4.0
 WORD_COST = 2.0
 MIDWORD_COST = 4.0
 CASE_COST = 1.0
-# Small models spell other scripts byte by byte, and badly.
+# Small models spell other scripts byte by byte, and badly, or would rather escape them.
 SCRIPT_COST = 9.0
+FOREIGN_WORD_COST = 30.0
 
 _LITERAL = re.compile(rb'"((?:[^"\\]|\\.)*\\?)("?)|-?[0-9][0-9.]*', re.DOTALL)
 # Thai and East Asian scripts don't space their words, so each character is a place to start or stop.
@@ -29,17 +34,26 @@ _REST_OF_CLAUSE = re.compile(rb"[^\n\\,;.!?]*")
 class Copier:
     """Follows the JSON being written, one string or number at a time."""
 
-    def __init__(self, sources: Sequence[str]) -> None:
-        self._joined = "\n".join(
-            json.dumps(text[:MAX_SOURCE_CHARS], ensure_ascii=False)[1:-1] for text in sources
+    def __init__(self, sources: Sequence[str], listed: Mapping[str, Sequence[str]] | None = None) -> None:
+        """The request is the first source. `listed` has the values that the schema allows some members."""
+        self._request = sources[0][:MAX_SOURCE_CHARS] if sources else ""
+        self._named = tuple(
+            f'"{_escaped(name)}": "'.encode(errors="replace")
+            for name, values in (listed or {}).items()
+            if any(holds(self._request, value) for value in values)
         )
+        self._joined = "\n".join(_escaped(text[:MAX_SOURCE_CHARS]) for text in sources)
         self._text = self._joined.encode(errors="replace")
         self._lower = self._text.lower()
 
     @cached_property
     def _edges(self) -> set[int]:
-        """The byte offsets at which a word begins or ends."""
-        return {0, *accumulate(len(word.encode(errors="replace")) for word in _WORD.findall(self._joined))}
+        """The byte offsets at which a word begins or ends. A quotation in the request is one word."""
+        edges = {0, *accumulate(_size(word) for word in _WORD.findall(self._joined))}
+        for span in quotations(self._request):
+            begin, end = (_size(_escaped(self._request[:at])) for at in span)
+            edges -= set(range(begin + 1, end))
+        return edges
 
     def holds(self, text: bytes) -> bool:
         return text.lower() in self._lower
@@ -54,7 +68,10 @@ class Copier:
         midword = bool(content) and not any(start + len(content) in self._edges for start in starts)
         whole = b" " in content and any(_CLAUSE_END.match(self._text, at + len(content)) for at in starts)
         leaving = START_COST if not content else MIDWORD_COST if midword or whole else WORD_COST
+        leaving = UNNAMED_CHOICE_COST if written.endswith(self._named) else leaving
         exact = content in self._text
+        following = [self._text[start + len(content) :][:1] for start in starts]
+        is_foreign_next = bool(following) and not any(map(bytes.isascii, following))
         costs = []
         for piece in pieces:
             match = _LITERAL.search(head + piece)
@@ -64,10 +81,9 @@ class Copier:
             if not longer and not closed:
                 costs.append(0.0)
             elif not ends or (closed and not any(end in self._edges for end in ends)):
-                foreign = midword and not (content[-1:] + piece[:1]).isascii()
-                costs.append(
-                    SCRIPT_COST if foreign or (not closed and not content[-1:].isascii()) else leaving
-                )
+                foreign = midword and (is_foreign_next or not (content[-1:] + piece[:1]).isascii())
+                strays = not closed and not content[-1:].isascii()
+                costs.append(FOREIGN_WORD_COST if foreign else SCRIPT_COST if strays else leaving)
             else:
                 costs.append(CASE_COST if exact and longer not in self._text else 0.0)
         return costs
@@ -105,6 +121,14 @@ class Copier:
         while content and len(starts) < MAX_MATCHES and (at := self._lower.find(lower, at + 1)) >= 0:
             starts += [at] * (at in self._edges)
         return starts
+
+
+def _escaped(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _open_literal(written: bytes) -> re.Match[bytes] | None:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any, Literal
 
 import numpy as np
@@ -74,10 +75,14 @@ class Completion:
         self._tokens += tokens
         self._usage.forced_tokens += len(tokens)
 
-    def log_odds(self, tokens: list[int], likely_text: str = "") -> float:
-        """That the model goes on with the first of `tokens`. They and the `likely_text` after them are read ahead."""
-        ahead = [*tokens, *self._engine.tokenize(likely_text)]
-        logits = self._logits([], lambda: Draft(ahead, [len(ahead)]) if likely_text else Draft())
+    def log_odds(self, tokens: list[int], options: Sequence[str] = ()) -> float:
+        """That the model goes on with the first of `tokens`.
+
+        With `options` for the text after them, what `choose` needs to verify the first is read ahead.
+        """
+        likely, *others = [[*tokens, *self._engine.tokenize(option)] for option in options] or [[]]
+        forks = sorted({len(commonprefix([likely, other])) for other in others})
+        logits = self._logits([], lambda: Draft(likely, forks))
         return float(logits[tokens[0]] - log_sum(np.delete(logits, tokens[0])))
 
     def choose(self, options: Sequence[str], priors: Sequence[float]) -> int:

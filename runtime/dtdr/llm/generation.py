@@ -175,9 +175,14 @@ class JsonGeneration(Generation):
     def _allows(self, token: int) -> bool:
         if token in self._engine.end_tokens:
             return self._matcher.is_accepting()
-        if token in self._engine.control_tokens:
+        # The grammar has `\u` only for control characters. Other letters are written as they are.
+        if token in self._engine.control_tokens or self._is_escape(token):
             return False
         return self._matcher.validate_tokens([token]) == 1
+
+    def _is_escape(self, token: int) -> bool:
+        backslashes = len(self.written) - len(self.written.rstrip(b"\\"))
+        return b"\\u" in (b"\\" * backslashes + self._piece(token)).replace(b"\\\\", b"")
 
     def _masked(self, logits: np.ndarray) -> np.ndarray:
         allowed = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: len(logits)]

@@ -1,5 +1,6 @@
 """Values that code works out and the model only picks among: dates, and numbers with their signs and units."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,8 +9,12 @@ from dtdr.planning.sources import Sources
 from dtdr.text.date_layouts import FORMATS, Moment, find_moments, stated_layout, stated_now
 from dtdr.text.numbers import plain
 from dtdr.text.units import unit_of
+from dtdr.text.words import roots
 from dtdr.tools.schema import alternatives, choices_of, types_of, value_problems
 from dtdr.tools.tool import Schema, Tool
+
+_MAX_UNAIDED_CHOICES = 16
+_MIN_NAMED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -24,10 +29,12 @@ class Candidates:
 def candidates(
     tool: Tool, name: str, schema: Schema, conversation: Conversation, sources: Sources
 ) -> Candidates:
-    if choices_of(schema) or "'$ref'" in repr(schema):
+    if len(choices := choices_of(schema)) > _MAX_UNAIDED_CHOICES:
+        return _named(choices, sources)
+    if choices or "'$ref'" in repr(schema):
         return Candidates()
     if types_of(schema) <= {"integer", "number", "null"}:
-        return _numbers(name, schema, sources)
+        return _numbers(tool, name, schema, sources)
     return _dates(moments(tool, name, schema, conversation), schema, has_results=bool(sources.results))
 
 
@@ -44,6 +51,20 @@ def moments(tool: Tool, name: str, schema: Schema, conversation: Conversation) -
     )
 
 
+def _named(choices: list[Any], sources: Sources) -> Candidates:
+    """A small model loses its way in a long list, so it picks among those that the conversation names."""
+    said = roots(" ".join([sources.request, *sources.earlier]))
+    words = {choice: roots(choice) for choice in choices if isinstance(choice, str)}
+    # "Lisbon" names "Europe/Lisbon" by the word that few of the others have.
+    uses = Counter(word for own in words.values() for word in own)
+
+    def rarity(some: set[str]) -> float:
+        return sum(1 / uses[word] for word in some)
+
+    named = [choice for choice, own in words.items() if rarity(own & said) > _MIN_NAMED_SHARE * rarity(own)]
+    return Candidates({choice: choice for choice in named}, is_closed=bool(named))
+
+
 def _dates(found: list[Moment], schema: Schema, has_results: bool) -> Candidates:
     """The model doesn't know today's date, so among several days it picks by the user's own words."""
     found = [moment for moment in found if not value_problems(schema, moment.value)]
@@ -55,7 +76,7 @@ def _dates(found: list[Moment], schema: Schema, has_results: bool) -> Candidates
     return Candidates(meanings, is_closed=bool(meanings), unclear=unclear)
 
 
-def _numbers(name: str, schema: Schema, sources: Sources) -> Candidates:
+def _numbers(tool: Tool, name: str, schema: Schema, sources: Sources) -> Candidates:
     unit = unit_of(name, schema.get("description", "")[:500])
     alike = [q for q in sources.quantities if unit and q.unit and q.unit.dimension == unit.dimension]
     needs_converting = any(quantity.unit != unit for quantity in alike)
@@ -71,4 +92,8 @@ def _numbers(name: str, schema: Schema, sources: Sources) -> Candidates:
         if not value_problems(schema, value):
             exact[value] = value
             careless |= dict.fromkeys([*quantity.parts, quantity.value], value)
-    return Candidates(careless | exact, is_closed=needs_converting and bool(exact))
+    # The model shuns a minus sign. With only one number to write, it has none to work out.
+    kinds = [types_of(part, tool.parameters) for part in tool.properties.values()]
+    is_alone = sum(bool(kind & {"integer", "number"}) for kind in kinds) == 1
+    has_sign = is_alone and any(value < 0 for value in exact)
+    return Candidates(careless | exact, is_closed=bool(exact) and (needs_converting or has_sign))

@@ -79,7 +79,7 @@ def _shortened(node: Any, note_chars: int, most_values: int) -> Any:
         if not short["description"]:
             del short["description"]
     if isinstance(node.get("enum"), list) and len(node["enum"]) > most_values:
-        short["examples"] = short.pop("enum")[:3]
+        del short["enum"]
     return short
 
 

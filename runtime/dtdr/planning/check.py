@@ -12,10 +12,12 @@ from dtdr.retrieval.retriever import Retriever
 from dtdr.text.words import is_identifier
 from dtdr.tools.references import mentioned
 
-MIN_CONFIDENCE = 0.6
+MIN_CONFIDENCE = 0.5
 
 # A logistic regression, fitted on requests that want a call and requests that no offered tool serves.
 _BIAS, _FIT_WEIGHT, _ODDS_WEIGHT, _CHANCE_WEIGHT, _UNSOURCED_WEIGHT = -3.3, 5.75, 0.65, 1.3, -2.2
+# A tool far behind the best is only what was left, when the best was ruled out.
+_GAP_WEIGHT = -3.0
 _MAX_FIT, _MAX_LOG_ODDS, _MIN_CHANCE = 0.9, 10.0, 0.05
 # What stands in for the fit of a request that the encoder can't read.
 _USUAL_FIT = 0.6
@@ -59,11 +61,12 @@ def confidence(choice: Choice, relevance: Relevance, values: Sequence[Value]) ->
     """The chance that a call with these values is wanted."""
     fit = relevance.fit(choice.name)
     fit = max(fit, _USUAL_FIT + (fit - _USUAL_FIT) * relevance.legibility)
-    least_chance = min((value.chance for value in values), default=1.0)
+    least_chance = min((value.chance for value in values if not value.is_optional), default=1.0)
     has_unsourced = any(value.support < MIN_SUPPORT and not value.is_listed for value in values)
     log_odds = (
         _BIAS
         + _FIT_WEIGHT * min(fit, _MAX_FIT)
+        + _GAP_WEIGHT * relevance.gap(choice.name) * relevance.legibility
         + _ODDS_WEIGHT * min(choice.call_log_odds, _MAX_LOG_ODDS)
         + _CHANCE_WEIGHT * math.log(max(least_chance, _MIN_CHANCE))
         + _UNSOURCED_WEIGHT * has_unsourced

@@ -62,7 +62,7 @@ def _ask(consultation: Consultation, offered: Shortlist, joined: bool, priors: d
     log_odds = math.inf
     if END in priors:
         # A first message nearly always calls, so its start is worth reading ahead.
-        likely = "" if turn.calls else syntax.before_name.rstrip()
+        likely = [] if turn.calls else [syntax.before_name + option for option in options]
         log_odds = completion.log_odds(consultation.opener(view), likely)
         if log_odds + priors[names[0]] < priors[END]:
             return Choice(END, view, log_odds)

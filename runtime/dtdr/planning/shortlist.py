@@ -11,18 +11,18 @@ from dtdr.planning.settings import Settings
 from dtdr.retrieval.descriptions import Relevance
 from dtdr.retrieval.moods import Mood, mood_of, reading_chance
 from dtdr.retrieval.retriever import MAX_REQUEST_CHARS, Ranking, Retriever
-from dtdr.text.clauses import without_quotations
+from dtdr.text.quotations import without_quotations
 from dtdr.tools.tool import END, Tool
 
 # Descriptions rank imperfectly, so their mask is wide: it keeps what comes this near the best tool of any clause.
 _WIDE_GAP = 0.25
-_WIDE_TOOLS, _TOOLS_PER_CLAUSE = 4, 2
+_FEWEST_TOOLS, _WIDE_TOOLS, _TOOLS_PER_CLAUSE = 3, 4, 2
 # A weak best match says little about the rest.
 _WEAK_FIT = 0.35
 _MAX_BLIND_TOOLS = 32
 _NOVEL = 0.5
 _SURE_OF_MOOD = 0.7
-_MAY_READ = 0.5
+_MAY_READ = 0.3
 
 
 @dataclass(frozen=True)
@@ -94,9 +94,10 @@ def _chances(turn: Turn, retriever: Retriever, request: str, ruled_out: Collecti
 
 def _mood(request: str, retriever: Retriever) -> Mood:
     """In doubt, it is an order."""
+    request = without_quotations(request)
     if retriever.descriptions.encoder.legibility(request) < 1:
         return "order"
-    chances = mood_of(without_quotations(request))
+    chances = mood_of(request)
     return next((mood for mood, chance in chances.items() if chance >= _SURE_OF_MOOD), "order")
 
 
@@ -116,7 +117,7 @@ def _wide(
     if relevance.legibility < 1:
         fewest = most = _MAX_BLIND_TOOLS
     else:
-        fewest = most + _TOOLS_PER_CLAUSE if relevance.fits.max() < _WEAK_FIT else _WIDE_TOOLS
+        fewest = most + _TOOLS_PER_CLAUSE if relevance.fits.max() < _WEAK_FIT else _FEWEST_TOOLS
     nearest = [retriever.names[row] for row in np.argsort(relevance.gaps, kind="stable")[:_MAX_BLIND_TOOLS]]
     names = list(islice(filter(is_allowed, nearest), max(fewest, most)))
     names[fewest:] = [name for name in names[fewest:] if relevance.gap(name) <= _WIDE_GAP]

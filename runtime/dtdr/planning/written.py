@@ -14,7 +14,7 @@ from dtdr.planning.drafts import Drafter
 from dtdr.planning.prompt import View
 from dtdr.planning.sources import Sources
 from dtdr.text.words import names_a_handle, roots
-from dtdr.tools.references import escape, map_strings, mentioned, sole_reference
+from dtdr.tools.references import escape, map_strings, mentioned, sole_reference, strings_in
 from dtdr.tools.schema import choices_of, parameter_schema, problems, simplified, types_of, value_problems
 from dtdr.tools.tool import Call, Schema, Tool
 
@@ -35,7 +35,8 @@ class Value:
     value: Any
     support: float
     chance: float
-    is_unclear: bool = False
+    is_optional: bool
+    is_unclear: bool
 
     @property
     def is_listed(self) -> bool:
@@ -96,7 +97,8 @@ class Writer:
     def _write(self, members: Members) -> Written:
         syntax = self._consultation.prompter.format.syntax
         completion = self._consultation.begin_call(self._view, self._tool.name)
-        copier = Copier([*self._sources.texts, *(f"${number}" for number in self._pending)])
+        listed = {name: list(strings_in(choices_of(self._schema(name)))) for name in self._plain.properties}
+        copier = Copier([*self._sources.texts, *(f"${number}" for number in self._pending)], listed)
         drafter = Drafter(self._plain, members, self._turn, self._sources, syntax.after_arguments)
         hints = Hints(copier, drafter.rest, syntax.closer)
         return completion.members(members, syntax.after_arguments, self._max_tokens, hints)
@@ -134,12 +136,23 @@ class Writer:
             return schema | {"properties": {key: self._with_candidates(key, part) for key, part in parts}}
         if "items" in schema:
             schema = schema | {"items": self._with_candidates(name, _item_schema(schema))}
+        elif awaited := self._awaited(name, schema):
+            return {"enum": awaited}
         elif (found := self._candidates(name, schema)).is_closed:
             schema = {"enum": [*found.meanings, *[None] * ("null" in types_of(schema))]}
         # A free text can hold `$N` as it is.
         is_free = types_of(schema) == {"string"} and not schema.keys() & {"enum", "format", "pattern"}
         references = {"enum": [f"${number}" for number in self._pending]}
         return {"anyOf": [schema, references]} if self._pending and not is_free else schema
+
+    def _awaited(self, name: str, schema: Schema) -> list[str]:
+        """`$N` for the look-ups of this value that are planned, and haven't run."""
+        if not self._pending or not (retriever := self._consultation.retriever):
+            return []
+        look_ups = retriever.descriptions.suppliers.of_parameter(
+            self._tool, name, schema.get("description", "")
+        )
+        return [f"${number}" for number in self._pending if self._turn.calls[number - 1].name in look_ups]
 
     def _settled(self, name: str, schema: Any, value: Any, chance: float, is_optional: bool) -> Any:
         """The value as it was meant. Each text and number in it is added to `_values`."""
@@ -161,7 +174,9 @@ class Writer:
             support = float(bool((roots(name) - roots(self._tool.name)) & roots(self._sources.request)))
         else:
             support = self._sources.support(value, is_optional)
-        self._values.append(Value(name, schema, value, support, chance, value in found.unclear))
+            # The model's chance of a copy in another script says only how badly it spells it.
+            chance = 1.0 if support == 1 and not str(value).isascii() else chance
+        self._values.append(Value(name, schema, value, support, chance, is_optional, value in found.unclear))
         return value
 
     def _settled_object(

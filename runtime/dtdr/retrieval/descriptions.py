@@ -12,6 +12,7 @@ from dtdr.retrieval.suppliers import Suppliers
 from dtdr.retrieval.terms import TermIndex
 from dtdr.retrieval.vectors import cached_vectors
 from dtdr.text.clauses import split_clauses
+from dtdr.text.quotations import without_quotations
 from dtdr.text.words import spaced, terms
 from dtdr.tools.tool import Tool
 
@@ -156,7 +157,7 @@ class Descriptions:
         scores = np.vstack([match.scores for match in matches])
         gaps = (scores.max(axis=1, keepdims=True) - scores).min(axis=0)
         fits = np.max([match.fits for match in matches], axis=0)
-        legibility = min(self.encoder.legibility(text) for text in texts)
+        legibility = min(self.encoder.legibility(without_quotations(text)) for text in texts)
         return Relevance(self._rows, fits, gaps, matches[0].scores, legibility)
 
     def _match(self, request: str) -> Match:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dtdr.text.quotations import QUOTED
+
 MAX_CLAUSES = 24
 
-_QUOTED = re.compile(r"\"[^\"]{1,400}\"|“[^”]{1,400}”|(?<!\w)'[^']{1,400}'(?!\w)")
 _BREAK = re.compile(
     r"(?P<sentence>(?<=[.!?][\"'”])\s+(?=[A-Z])|(?<!\b[A-Z][a-z]\.)(?<!\b\w\.)(?<=[.!?;])\s+|(?<=[。！？])|\n+)"
     r"|(?:,\s+|\s+(?=(?:and|then)\s))(?:(?:and|then|also|but|finally|lastly|next|afterwards),?\s+)*"
@@ -32,7 +33,7 @@ _SAYING = re.compile(
 _MARK = re.compile(r"[.,;!?]\s")
 _RUN_ON_WORDS, _WORDS_BEFORE_SIGN, _WORDS_AFTER_SIGN = 12, 5, 3
 _LITERALS = [
-    (_QUOTED, ""),
+    (QUOTED, ""),
     (re.compile(r"(?<!\S)(?=\S*\w://)\S+"), "the URL"),
     (re.compile(r"(?<!\S)(?=[^\s@]+@\S+\.\w)\S+"), "the email address"),
     (re.compile(r"(?<!\S)(?=\S*\w\.[a-z]\w{1,3}\b)\S+"), "the file"),
@@ -59,7 +60,7 @@ class Clause:
 
 
 def split_clauses(request: str) -> list[Clause]:
-    masked = _QUOTED.sub(lambda quote: quote[0][0] + "Q" * (len(quote[0]) - 4) + quote[0][1:][-3:], request)
+    masked = QUOTED.sub(lambda quote: quote[0][0] + "Q" * (len(quote[0]) - 4) + quote[0][1:][-3:], request)
     masked = masked if len(masked) == len(request) else request
     breaks = list(_BREAK.finditer(masked))
     ends = [match.start() for match in breaks[1:]] + [len(masked)]
@@ -93,8 +94,3 @@ def _starts_clause(before: str, after: str) -> bool:
     if len(before.split()) < _MIN_WORDS + 1 or len(after.split()) < _MIN_WORDS:
         return False
     return (after[0].islower() or after.startswith(("I ", "I'"))) and not _GOES_ON.match(after)
-
-
-def without_quotations(request: str) -> str:
-    """What is quoted says nothing of what its sender wants."""
-    return _QUOTED.sub('"this"', request)
