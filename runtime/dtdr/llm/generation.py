@@ -19,6 +19,7 @@ CANDIDATES = 24
 MAX_DRAFT_TOKENS = 32
 VALUE_LOOP_TOKENS = 16
 TEXT_LOOP_TOKENS = 96
+RAMBLE_TOKENS = 72
 
 _ENDLESS_NUMBER = re.compile(rb"[0-9]{18}$")
 _OPEN_STRING = re.compile(rb'(?:[^"]|"(?:[^"\\]|\\.)*")*+"', re.DOTALL)
@@ -207,11 +208,21 @@ class JsonGeneration(Generation):
                 self._check(self._matcher.rollback(length - period))
                 del self.tokens[period - length :]
                 self.written = b"".join(map(self._piece, self.tokens))
+        elif self._rambles():
+            closers = '"'
         elif (digits := _ENDLESS_NUMBER.search(self.written[-18:])) and not self._copier.holds(digits[0]):
             closers = "" if _OPEN_STRING.match(self.written) else "]},"
         else:
             return
         self._closers = [self._tokenizer.greedy_tokenize(closer)[0] for closer in closers]
+
+    def _rambles(self) -> bool:
+        """A text that goes round a few words with small changes, as a numbered list does."""
+        recent = self.tokens[-RAMBLE_TOKENS:]
+        if len(recent) < RAMBLE_TOKENS or len(set(recent)) > RAMBLE_TOKENS // 3:
+            return False
+        text = b"".join(map(self._piece, recent))
+        return b'"' not in text and bool(_OPEN_STRING.match(self.written)) and not self._copier.holds(text)
 
     def _piece(self, token: int) -> bytes:
         return self._engine.piece(token)

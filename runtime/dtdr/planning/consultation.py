@@ -56,7 +56,9 @@ class Consultation:
             best = self.retriever.shortlist(offered.request, self.conversation.current.calls)
             names = [(name if name != END else "no further call", chance) for name, chance in best]
             note = "Recommended: " + ", ".join(name + f" [{p:.2f}]" * (mask != "soft") for name, p in names)
-        tools = self.prompter.in_view(self.conversation, self.retriever, offered.tools)
+        tools = self.prompter.worth_reading(
+            self.conversation, self.retriever, offered.tools, offered.essential
+        )
         return View(tools, joined, note and f"\n\n{note}")
 
     def affordable(self, view: View, fed_tokens: int, written_tokens: int) -> View | None:

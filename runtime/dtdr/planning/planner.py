@@ -22,6 +22,7 @@ from dtdr.tools.tool import END, Call, Schema
 __all__ = ["Decision", "Planner", "Reply", "Settings"]
 
 _REPLY_ROOM_TOKENS = 256
+_MAX_REPLY_CARDS = 32
 
 
 class Reply:
@@ -157,8 +158,10 @@ class Planner:
 
 
 def _reply_view(consultation: Consultation, step: Step) -> View:
-    """The step's own mask, and the tools just used. After a call was held back, no tool is in view to tempt it."""
-    tools = consultation.retriever.tools if consultation.retriever else {}
-    offered = step.offered if step.confidence is None else []
-    used = [call.name for call in consultation.conversation.current.calls]
-    return View([name for name in dict.fromkeys([*offered, *used]) if name in tools])
+    """The cards that the step had in view, and those just used. None may tempt it after a call was held back."""
+    if (retriever := consultation.retriever) is None:
+        return View()
+    offered = [name for name in step.offered if name in retriever.tools] if step.confidence is None else []
+    seen = [name for name in offered[:_MAX_REPLY_CARDS] if consultation.prompter.holds(retriever, name)]
+    used = [call.name for call in consultation.conversation.current.calls if call.name in retriever.tools]
+    return View(list(dict.fromkeys([*seen, *used])))

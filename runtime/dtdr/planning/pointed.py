@@ -37,11 +37,14 @@ class Pointer:
         """`view` is what the model saw to choose the tool. Showing it the same again costs nothing."""
         self._consultation, self._tool, self._max_tokens = consultation, tool, max_tokens
         self._view = view or View([tool.name])
+        self._is_first_to_ask = view is None
         self._turn = consultation.conversation.current
         self._failed = self._turn.failed
 
     def fill(self, pointing: Pointing) -> Filled:
         """Raises CutOff if no valid value could be written."""
+        if self._is_first_to_ask:
+            self._view = replace(self._view, left_out=self._unrelated(pointing))
         chosen: dict[str, Guess] = {}
         missing = []
         for name in self._tool.properties:
@@ -57,6 +60,13 @@ class Pointer:
         values = {name: guess.value(ordered) for name, guess in chosen.items()}
         arguments = {name: value for name, value in values.items() if value is not None}
         return Filled(Call(self._tool.name, arguments, ordered), missing)
+
+    def _unrelated(self, pointing: Pointing) -> frozenset[int]:
+        """The earlier calls that the model needn't read: of other tools, and no source for text that it writes."""
+        written = (g for guesses in pointing.guesses.values() for g in guesses[:1] if g.kind == Kind.WRITE)
+        sources = {number for guess in written for number in guess.results}
+        others = (n for n, call in enumerate(self._turn.calls, 1) if call.name != self._tool.name)
+        return frozenset(others) - sources - self._failed
 
     def _ranked(self, name: str, guesses: list[Guess]) -> list[Guess]:
         required = name in self._tool.required

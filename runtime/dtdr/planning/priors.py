@@ -2,7 +2,7 @@
 
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Turn
-from dtdr.planning.shortlist import Shortlist
+from dtdr.planning.shortlist import CLEAR_FIT, Shortlist
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.numbers import find_quantities
 from dtdr.text.words import roots
@@ -14,7 +14,6 @@ _GAP_WEIGHT = 8.0
 # For going on: with a clause that no call has served, with the call that a look-up was made for, and
 # with the same tool for a value that is left over.
 _UNSERVED, _LOOKED_UP, _LEFT_OVER = 4.0, 9.0, 4.0
-_CLEAR_FIT = 0.6
 
 
 def described_priors(
@@ -32,7 +31,7 @@ def described_priors(
     if consultation.resumed and consultation.resumed.name in priors and not joined:
         priors[consultation.resumed.name] += _LOOKED_UP
     for name in relevance.unserved([call.name for call in turn.calls]) & priors.keys():
-        priors[name] += _UNSERVED * (relevance.fit(name) >= _CLEAR_FIT)
+        priors[name] += _UNSERVED * (relevance.fit(name) >= CLEAR_FIT)
     for name in {call.name for call in turn.calls} & priors.keys():
         priors[name] += _LEFT_OVER * _has_left_over(retriever.tools[name], turn)
     return priors

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import accumulate, takewhile
 from typing import Any
 
 from dtdr.errors import DtdrError
@@ -22,7 +23,7 @@ MIN_RESULT_TOKENS = 16
 # No token is longer on average, so longer text needn't be tokenized to know that it won't fit.
 MAX_CHARS_PER_TOKEN = 12
 # Where cards are read for each request, more than these would take longer than they are worth.
-_MAX_UNREAD_CARD_TOKENS = 900
+_MAX_FRESH_CARD_TOKENS = 750
 _MIN_CARDS = 3
 # Old turns go several at a time, as each cut costs the cache.
 _TURNS_PER_CUT = 4
@@ -37,11 +38,13 @@ class View:
     """What the model is shown: these `tools`, the likeliest first, and a `note` after the request.
 
     If `joined`, it goes on in its open message. Otherwise it sees every result, and starts a new one.
+    The open request's calls with the numbers in `left_out` aren't shown.
     """
 
     tools: Sequence[str] = ()
     joined: bool = False
     note: str = ""
+    left_out: frozenset[int] = frozenset()
 
 
 class Prompter:
@@ -65,7 +68,7 @@ class Prompter:
             raise TooLong(
                 f"The request is too long: {characters} characters, and the context holds {context} tokens."
             )
-        room_tokens, tools = min(room_tokens, context // 4), self.in_view(conversation, retriever, view.tools)
+        room_tokens, tools = min(room_tokens, context // 4), view.tools if retriever else ()
         is_chat = retriever is None and not any(turn.calls for turn in conversation.turns)
         for dropped_turns, card_count, result_tokens in self._ever_less(conversation, len(tools)):
             messages = self._messages(conversation, view, dropped_turns, result_tokens)
@@ -78,23 +81,18 @@ class Prompter:
             f"{len(prompt.tokens) + room_tokens} tokens, and the context holds {context}."
         )
 
-    def in_view(
-        self, conversation: Conversation, retriever: Retriever | None, tools: Sequence[str]
-    ) -> list[str]:
-        """As many of the first tools as there is room and time for."""
-        if retriever is None:
-            return []
+    def worth_reading(
+        self, conversation: Conversation, retriever: Retriever, tools: Sequence[str], fewest: int
+    ) -> Sequence[str]:
+        """All the tools if their cards are read once for good, and otherwise only the first."""
         if self._cards.whole(retriever, self._card_room(conversation)) is not None:
-            return list(tools)
-        kept: list[str] = []
-        unread_tokens = 0
-        for name in tools:
-            card = self._cards.of(retriever, name)
-            unread_tokens += 0 if card in self._cards.held else len(card)
-            if len(kept) >= _MIN_CARDS and unread_tokens > _MAX_UNREAD_CARD_TOKENS:
-                break
-            kept.append(name)
-        return kept
+            return tools
+        sizes = accumulate(len(self._cards.of(retriever, name)) for name in tools)
+        return tools[: max(fewest, len(list(takewhile(lambda size: size <= _MAX_FRESH_CARD_TOKENS, sizes))))]
+
+    def holds(self, retriever: Retriever, name: str) -> bool:
+        """Whether the tool's card has been read."""
+        return self._cards.of(retriever, name) in self._cards.held
 
     def load(self, prompt: Prompt, stop: Callable[[], bool] | None = None) -> int:
         """Put the prompt's opening in the cache. Returns how many tokens had to be read."""
@@ -145,12 +143,17 @@ class Prompter:
         for turn in earlier:
             messages += [Message("user", self._cut(turn.request, context)), *self._calls(turn, result_tokens)]
             messages.append(Message("assistant", self._cut(turn.reply, context)))
-        messages += [Message("user", current.request + view.note), *self._calls(current, result_tokens)]
+        messages += [
+            Message("user", current.request + view.note),
+            *self._calls(current, result_tokens, view.left_out),
+        ]
         if dropped_turns:
             messages[0] = replace(messages[0], text=DROPPED_MARK + messages[0].text)
         return messages[: len(messages) - len(current.messages[-1])] if view.joined else messages
 
-    def _calls(self, turn: Turn, result_tokens: int) -> Iterator[Message]:
+    def _calls(
+        self, turn: Turn, result_tokens: int, left_out: frozenset[int] = frozenset()
+    ) -> Iterator[Message]:
         """The model sees results in place of `$N`, and `$N` in place of a result that isn't there yet."""
         results = [*turn.results, *(Result(f"${number}") for number in turn.pending)]
         values = [result.value for result in results]
@@ -159,7 +162,9 @@ class Prompter:
             known = Call(call.name, call.arguments, [need for need in call.needs if need <= len(values)])
             return Call(call.name, self.shortened(resolve(known, values), result_tokens))
 
-        for numbers in turn.messages:
+        for message in turn.messages:
+            if not (numbers := [number for number in message if number not in left_out]):
+                continue
             yield Message("assistant", calls=tuple(shown(turn.calls[number - 1]) for number in numbers))
             for number in numbers:
                 text = _result_text(results[number - 1])[: result_tokens * MAX_CHARS_PER_TOKEN + 1]

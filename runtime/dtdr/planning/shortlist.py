@@ -19,6 +19,7 @@ _WIDE_GAP = 0.25
 _FEWEST_TOOLS, _WIDE_TOOLS, _TOOLS_PER_CLAUSE = 3, 4, 2
 # A weak best match says little about the rest.
 _WEAK_FIT = 0.35
+CLEAR_FIT = 0.6
 _MAX_BLIND_TOOLS = 32
 _NOVEL = 0.5
 _SURE_OF_MOOD = 0.7
@@ -36,7 +37,20 @@ class Shortlist:
 
     @property
     def tools(self) -> list[str]:
-        return [name for name, _ in self.ranking if name != END]
+        """The likeliest first. Untaught, the order holds for a whole request, so a working set seldom changes."""
+        names, relevance = [name for name, _ in self.ranking if name != END], self.relevance
+        return (
+            sorted(names, key=lambda name: (relevance.gap(name), -relevance.fit(name)))
+            if relevance
+            else names
+        )
+
+    @property
+    def essential(self) -> int:
+        """How many of the first `tools` must be seen, however long their cards."""
+        relevance = self.relevance
+        best = [name for name in self.tools if relevance and not relevance.gap(name)]
+        return max(_FEWEST_TOOLS, sum(relevance.fit(name) >= CLEAR_FIT for name in best) if relevance else 0)
 
     def with_end(self) -> "Shortlist":
         return self if END in dict(self.ranking) else replace(self, ranking=[*self.ranking, (END, 0.0)])

@@ -59,7 +59,7 @@ class Writer:
         self._turn, self._sources = consultation.conversation.current, Sources(consultation.conversation)
         self._plain = Tool(tool.name, tool.description, simplified(tool.parameters))
         # The model has seen `$N` only for the calls before its message.
-        unseen = self._turn.messages[-1] if view.joined else ()
+        unseen = self._turn.messages[-1] if view.joined else view.left_out
         self._pending = [number for number in self._turn.pending if number not in unseen]
         self._values: list[Value] = []
 

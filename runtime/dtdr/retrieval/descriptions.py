@@ -29,6 +29,7 @@ _ORDER_DECAY = 0.75
 _SUPPLIER_WEIGHT = 1.3
 _REPEAT_MARGIN = 0.1
 _SERVED_GAP = 0.05
+_TWIN_LEAD = 0.1
 _PARALLEL_COSINE = 0.45
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
@@ -168,6 +169,9 @@ class Descriptions:
         shared = np.array([self.index.scores(terms(text)) for text in [*(c.text for c in clauses), request]])
         both = closeness + _TERM_WEIGHT * np.log1p(shared / 2)
         scores = (1 - _CONTEXT_WEIGHT) * both[:-1] + _CONTEXT_WEIGHT * both[-1]
+        for clause, own in zip(clauses, scores, strict=True):
+            if (twin := self._plainer_twin(int(own.argmax()), clause.text)) is not None:
+                own[twin] = own.max() + _TWIN_LEAD
         # Among more tools, chance alone finds a closer one.
         floor = _MATCH_FLOOR + _FLOOR_PER_DECADE * np.log10(len(self._tools))
         asks = sigmoid(_SHARPNESS * (both[:-1].max(axis=1) - floor))
@@ -179,6 +183,16 @@ class Descriptions:
         differ = np.array([[bool(one - other and other - one) for other in values] for one in values])
         parallel = differ & (vectors @ vectors.T > _PARALLEL_COSINE) & ~statements
         return Match(texts, scores, softmax(_SHARPNESS * scores), asks, parallel, both.max(axis=0))
+
+    def _plainer_twin(self, row: int, clause: str) -> int | None:
+        """`list_issues` for `list_issue_types`, where the clause has the words of one name and nothing of types."""
+        name = frozenset(terms(self._tools[row].name))
+        said = name & set(terms(clause))
+        return self._rows_by_name_terms.get(said) if 1 < len(said) < len(name) else None
+
+    @cached_property
+    def _rows_by_name_terms(self) -> dict[frozenset[str], int]:
+        return {frozenset(terms(tool.name)): row for row, tool in enumerate(self._tools)}
 
     def _suppliers_for(self, match: Match, clause: int) -> list[int]:
         return self.suppliers.wanted(int(match.scores[clause].argmax()), match.clauses[clause])

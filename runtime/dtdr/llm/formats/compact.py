@@ -19,8 +19,8 @@ Examples:
 
 User: Post the Oslo forecast in the hikers group
 Call forecast: {"city": "Oslo"}
-Result: "Sunny"
-Call post: {"group": "hikers", "text": "Sunny"}
+Result: "$1"
+Call post: {"group": "hikers", "text": "$1"}
 Result: "Error: not a member"
 Reply: Sorry, I couldn't post it: not a member.
 
