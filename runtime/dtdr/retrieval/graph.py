@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -19,6 +20,7 @@ Arrays = dict[str, np.ndarray]
 
 _MIN_PROBE_COSINE = 0.98
 _GENERAL_ENCODER_TOKENS = 128
+_WORDS_AT_ONCE, _TOKENS_PER_WORD = 96, 4
 _WORD = re.compile(r"\w+")
 _COMMONNESS_BY_RANK = ((2500, 6000, 12000), (1.0, 0.6, 0.25))
 _LEGIBLE_COMMONNESS = (0.5, 0.62)
@@ -127,9 +129,26 @@ class GeneralEncoder:
         self.identity = "general:" + self.embed(PROBE)[:8].tobytes().hex()
 
     def embed(self, text: str) -> np.ndarray:
-        ids = np.array(self._tokenizer.encode(text).ids, dtype=np.int64)
+        return unit(self._token_vectors(self._tokenizer.encode(text).ids).mean(axis=0))
+
+    def word_vectors(self, words: Sequence[str]) -> np.ndarray:
+        """A row for each word, read among its neighbours. A rare word is known by its first few tokens."""
+        opening, closing = self._tokenizer.encode("").ids
+        rows = []
+        for start in range(0, len(words), _WORDS_AT_ONCE):
+            pieces = [
+                self._tokenizer.encode(word, add_special_tokens=False).ids[:_TOKENS_PER_WORD] or [closing]
+                for word in words[start : start + _WORDS_AT_ONCE]
+            ]
+            vectors = self._token_vectors([opening, *chain.from_iterable(pieces), closing])[1:-1]
+            sizes = np.array([len(ids) for ids in pieces])
+            rows.append(np.add.reduceat(vectors, sizes.cumsum() - sizes) / sizes[:, None])
+        return np.concatenate(rows, dtype=np.float32)
+
+    def _token_vectors(self, tokens: list[int]) -> np.ndarray:
+        ids = np.array(tokens, dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return unit(self._run(inputs)["last_hidden_state"].mean(axis=0))
+        return self._run(inputs)["last_hidden_state"]
 
     def legibility(self, text: str) -> float:
         """The encoder knows English, and its vocabulary is in order of how common a word is there."""
