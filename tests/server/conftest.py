@@ -11,8 +11,8 @@ from dtdr.server.hosting import Server, listen, load_chat
 
 
 @contextmanager
-def _serving(chat, access=None, max_waiting=8):
-    server = Server(chat, access or Access(), max_waiting)
+def _serving(chat, access=None, max_waiting=8, recorder=None):
+    server = Server(chat, access or Access(), max_waiting, recorder)
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.serve_on, args=[listener])
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

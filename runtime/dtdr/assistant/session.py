@@ -14,6 +14,7 @@ import tzlocal
 
 from dtdr.assistant import talk, wording
 from dtdr.assistant.learning import Counts, Forced, Lessons, Plan
+from dtdr.assistant.recorded import withdraw_recorded
 from dtdr.assistant.storage.folders import Folders
 from dtdr.assistant.storage.journal import Journal
 from dtdr.assistant.storage.workspace import Workspace
@@ -84,6 +85,11 @@ class Assistant:
 
     def close(self) -> None:
         self._resources.close()
+
+    @property
+    def request(self) -> str:
+        """The latest one, which `correct` serves again."""
+        return self._request.text
 
     def plan(self, request: str) -> Outcome:
         self._recall(_Request(request))
@@ -236,6 +242,7 @@ def undo(folders: Folders, *, skip: bool = False) -> str:
         return "That change stays, and can no longer be undone."
     with suppress(DtdrError):
         Lessons(folders.state).reject(request)
+    withdraw_recorded(folders.state, request)
     return f"Undid: {request}"
 
 

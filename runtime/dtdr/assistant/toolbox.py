@@ -13,6 +13,8 @@ from dtdr.tools.tool import Tool
 
 Skill = Callable[..., str]
 
+NOT_ASKED_FOR = "not done, as the user didn't ask for it"
+
 _READING: list[Skill] = [
     people.find_email, people.find_phone, people.find_contact, events.list_events, events.find_event,
     reminders.list_reminders, notes.read_note, notes.search_notes, files.find_file, files.read_file,
@@ -62,7 +64,7 @@ def _run(skill: Skill, current: Callable[[], Task], /, **arguments: str) -> str:
     if skill in _WRITING and (
         wording.held_back(task.request) or wording.forbids(task.request, _WRITING[skill])
     ):
-        return "not done, as the user didn't ask for it"
+        return NOT_ASKED_FOR
     try:
         return skill(task, **arguments)
     except (DtdrError, OverflowError) as error:

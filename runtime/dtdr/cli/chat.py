@@ -11,6 +11,7 @@ from typer import Option
 from dtdr.cli import options
 from dtdr.cli.display import printable, show_outcome
 from dtdr.cli.front import OwnTools, open_front
+from dtdr.cli.recording import Recording
 from dtdr.errors import DtdrError
 from dtdr.files import replacing
 from dtdr.paths import home
@@ -42,17 +43,22 @@ def chat(
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
     as_json: Annotated[bool, Option("--json", help="Print each outcome as a line of JSON.")] = False,
+    record: options.Record = None,
 ) -> None:
     """Hold a conversation: with the built-in assistant, unless --tools or --bundle is given."""
+    recording = Recording(record, system, dry_run)
     limits = {"profile": profile, "memory_mb": memory_mb, "step_ms": step_ms, "system": system}
     front = open_front(tools, bundle, assistant, yes, model=model, mask=mask, select=select, **limits)
     with closing(front), _line_editing():
-        _Chat(front, steps, dry_run, as_json).loop()
+        _Chat(front, recording, steps, dry_run, as_json).loop()
 
 
 class _Chat:
-    def __init__(self, front: "Assistant | OwnTools", steps: bool, dry_run: bool, as_json: bool) -> None:
+    def __init__(
+        self, front: "Assistant | OwnTools", recording: Recording, steps: bool, dry_run: bool, as_json: bool
+    ) -> None:
         self._front, self._steps, self._dry_run, self._as_json = front, steps, dry_run, as_json
+        self._recording = recording
 
     def loop(self) -> None:
         prompt = "> " if sys.stdin.isatty() else ""
@@ -84,7 +90,9 @@ class _Chat:
 
             print(printable("Nothing ran." if self._dry_run else undo(front.folders)))
         elif command == "/use" and not isinstance(front, OwnTools):
-            self._show(front.correct(rest, on_text=self._write))
+            outcome = front.correct(rest, on_text=self._write)
+            self._show(outcome)
+            self._recording.correct(front, outcome)
         elif command.startswith("/"):
             print(HELP)
         elif self._dry_run:
@@ -92,7 +100,9 @@ class _Chat:
             self._write(outcome.reply)
             self._show(outcome)
         else:
-            self._show(front.run(line, on_text=self._write))
+            outcome = front.run(line, on_text=self._write)
+            self._show(outcome)
+            self._recording.add(front, line, outcome)
 
     def _write(self, text: str) -> None:
         if not self._as_json:

@@ -11,14 +11,19 @@ from dtdr.tools.tool import Call
 if TYPE_CHECKING:
     from dtdr.assistant.session import Assistant
     from dtdr.planning.agent import Agent
+    from dtdr.planning.conversation import Turn
 
 
 class OwnTools:
     """One session of an Agent, under the names that the assistant has."""
 
     def __init__(self, agent: "Agent") -> None:
-        session = agent.session()
-        self.run, self.plan, self.close = session.send, session.plan, agent.close
+        self.agent, self._session = agent, agent.session()
+        self.run, self.plan, self.close = self._session.send, self._session.plan, agent.close
+
+    @property
+    def last_turn(self) -> "Turn | None":
+        return self._session.turns[-1] if self._session.turns else None
 
 
 def open_front(

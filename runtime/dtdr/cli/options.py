@@ -33,6 +33,9 @@ Recall = Annotated[
 LargestMask = Annotated[int | None, Option(help="The most tools that a mask may hold.")]
 Alpha = Annotated[float | None, Option(help="Cut the mask at this probability, in place of --recall.")]
 Demos = Annotated[Path | None, Option(help="Demonstrations or OpenAI chat transcripts, as JSON lines.")]
+Record = Annotated[
+    Path | None, Option(help="Add finished requests to this file, as demonstrations for `dtdr export`.")
+]
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N requests.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Plan the calls, and run nothing.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Approve every change without asking.")]

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from dtdr.cli import options
 from dtdr.cli.display import printable, show_outcome
 from dtdr.cli.front import open_front
+from dtdr.cli.recording import Recording
 
 
 def run(
@@ -30,11 +31,13 @@ def run(
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
     as_json: options.Json = False,
+    record: options.Record = None,
 ) -> None:
     """Serve one request: with the built-in assistant, unless --tools or --bundle is given."""
     from dtdr.retrieval.retriever import check_request
 
     check_request(request)
+    recording = Recording(record, system, dry_run)
     budget = {"model": model, "profile": profile, "memory_mb": memory_mb, "step_ms": step_ms}
     retrieval = {"mask": mask, "method": method, "recall": recall, "alpha": alpha}
     settings: dict[str, Any] = {
@@ -46,6 +49,7 @@ def run(
     }
     with closing(open_front(tools, bundle, assistant, yes, **settings)) as front:
         outcome = front.plan(request) if dry_run else front.run(request)
+        recording.add(front, request, outcome)
     if as_json:
         print(json.dumps(outcome.as_dict(), default=str))
     else:

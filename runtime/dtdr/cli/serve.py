@@ -29,18 +29,21 @@ def serve(
     step_ms: options.StepMs = None,
     mask: options.Mask = "hard",
     select: options.Select = "auto",
+    record: options.Record = None,
 ) -> None:
     """Serve the OpenAI chat API. Tools come with each request, and the client runs them."""
     from dtdr.planning.settings import Settings
     from dtdr.server.access import Access
     from dtdr.server.hosting import Server, listen, load_chat
+    from dtdr.tools.recording import Recorder
 
     settings, access = Settings(select, mask, step_ms), Access(host, api_key, tuple(allow_host or ()))
+    recorder = Recorder(record) if record else None
     with (
         listen(host, port) as listener,
         closing(load_chat(model, bundle, profile, memory_mb, context, settings)) as chat,
     ):
-        server, address = Server(chat, access, queue), f"[{host}]" if ":" in host else host
+        server, address = Server(chat, access, queue, recorder), f"[{host}]" if ":" in host else host
         server.catch_signals()
         print(f"Serving {chat.model} at http://{address}:{listener.getsockname()[1]}/v1", file=sys.stderr)
         server.serve_on(listener)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -18,16 +19,18 @@ from dtdr.server.access import Access, Guard
 from dtdr.server.chat import Answer, Chat
 from dtdr.server.errors import ApiError
 from dtdr.server.metrics import Metrics
+from dtdr.server.recording import record_if_finished
 from dtdr.server.request import ChatRequest, parse_request
 from dtdr.server.wire import Spelling, event
 from dtdr.server.worker import Job, Worker
+from dtdr.tools.recording import Recorder
 
 MAX_BODY_MB = 8
 BODY_TIMEOUT_S = 30
 
 
-def create_app(chat: Chat, worker: Worker, access: Access) -> Starlette:
-    routes = _Routes(chat, worker)
+def create_app(chat: Chat, worker: Worker, access: Access, recorder: Recorder | None = None) -> Starlette:
+    routes = _Routes(chat, worker, recorder)
     return Starlette(
         routes=[
             Route("/v1/chat/completions", routes.completions, methods=["POST"]),
@@ -42,8 +45,8 @@ def create_app(chat: Chat, worker: Worker, access: Access) -> Starlette:
 
 
 class _Routes:
-    def __init__(self, chat: Chat, worker: Worker) -> None:
-        self._chat, self._worker = chat, worker
+    def __init__(self, chat: Chat, worker: Worker, recorder: Recorder | None) -> None:
+        self._chat, self._worker, self._recorder = chat, worker, recorder
         self._metrics = Metrics(lambda: worker.load)
         self._model = {"id": chat.model, "object": "model", "created": int(time.time()), "owned_by": "dtdr"}
         self._watchers: set[asyncio.Task[None]] = set()
@@ -84,11 +87,17 @@ class _Routes:
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     def _start(self, request: ChatRequest, http: Request) -> Job:
-        job = self._worker.submit(lambda send, stop: self._chat.answer(request, send, stop))
+        job = self._worker.submit(partial(self._answer, request))
         watcher = asyncio.create_task(_on_disconnect(http, job.cancel))
         self._watchers.add(watcher)
         watcher.add_done_callback(self._watchers.discard)
         return job
+
+    def _answer(self, request: ChatRequest, send: Callable[[Any], None], stop: Callable[[], bool]) -> Answer:
+        answer = self._chat.answer(request, send, stop)
+        if self._recorder:
+            record_if_finished(self._recorder, request, answer, self._chat.model)
+        return answer
 
     async def _events(self, job: Job, part: Any, spelling: Spelling, with_usage: bool) -> AsyncIterator[str]:
         status = 499

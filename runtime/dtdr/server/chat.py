@@ -47,6 +47,7 @@ class Answer:
     completion_tokens: int = 0
     steps: list[Step] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    plan_ended: bool = False  # the planner chose to make no further call, and nothing stopped it
 
 
 class Chat:
@@ -139,6 +140,7 @@ class _Responder:
                 is_ready = all(need <= len(turn.results) for need in call.needs)
                 if is_ready and (not self._release(call, turn) or demands.tool or not request.parallel):
                     return
+            answer.plan_ended = True
         except Stopped as stopped:
             if stopped.stop == "budget":
                 step = answer.steps[-1]

@@ -15,6 +15,7 @@ from dtdr.server.access import Access
 from dtdr.server.app import create_app
 from dtdr.server.chat import Chat
 from dtdr.server.worker import Worker
+from dtdr.tools.recording import Recorder
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Tool
 
@@ -49,10 +50,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, chat: Chat, access: Access, max_waiting: int) -> None:
+    def __init__(
+        self, chat: Chat, access: Access, max_waiting: int, recorder: Recorder | None = None
+    ) -> None:
         self.worker = Worker(max_waiting)
         config = uvicorn.Config(
-            create_app(chat, self.worker, access),
+            create_app(chat, self.worker, access, recorder),
             lifespan="off",
             ws="none",
             log_config=None,

@@ -1,6 +1,7 @@
 """Demonstrations: requests with the calls that serve them."""
 
 import difflib
+import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -12,8 +13,9 @@ from dtdr.errors import DtdrError
 from dtdr.files import parse_json, read_text
 from dtdr.tools.references import escape, map_strings, mentioned, sole_reference, strings_in
 from dtdr.tools.tool import Call, Tool
-from dtdr.tools.transcripts import transcript_records
+from dtdr.tools.transcripts import is_transcript, transcript_records
 
+FORMAT_VERSION = 1
 MAX_CALLS = 100
 
 _PRICE = re.compile(r"\$\d+(?:[.,]\d|[kKmM]\b)")
@@ -34,9 +36,8 @@ def read_demonstrations(path: str | os.PathLike[str], tools: Iterable[Tool]) -> 
     demonstrations = []
     for place, entry in _entries(path):
         try:
-            logged = isinstance(entry, dict) and "messages" in entry and "calls" not in entry
-            records = transcript_records(entry["messages"]) if logged else [entry]
-            demonstrations += [_demonstration(record, names) for record in records]
+            records = transcript_records(entry["messages"]) if is_transcript(entry) else [entry]
+            demonstrations += [parse_demonstration(record, names) for record in records]
         except DtdrError as error:
             raise DtdrError(f"{path}, {place}: {error}") from error
         except RecursionError as error:
@@ -46,11 +47,29 @@ def read_demonstrations(path: str | os.PathLike[str], tools: Iterable[Tool]) -> 
     return demonstrations
 
 
+def labelled_line(record: dict[str, Any], source: str) -> bytes:
+    """A demonstration that a model labelled, as a line of a file, without the line end."""
+    entry = {**record, "labels": f"model-labelled, {source}", "format_version": FORMAT_VERSION}
+    # Half a surrogate pair, which a terminal or a client may send, becomes its JSON escape.
+    return json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def request_key(query: str) -> str:
+    """Equal for requests that differ only in letter case and spacing."""
+    return " ".join(query.casefold().split())
+
+
+def is_one_document(text: str) -> bool:
+    """Whether a file holds a JSON list or an indented object, and not an object a line."""
+    first_line = text.lstrip().partition("\n")[0].strip()
+    return first_line == "{" or first_line.startswith("[")
+
+
 def _entries(path: Path) -> Iterator[tuple[str, Any]]:
     text = read_text(path)
     # Not splitlines(), which also breaks at separators that JSON allows inside strings.
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if lines and (lines[0][1].strip() == "{" or text.lstrip().startswith("[")):
+    if is_one_document(text):
         document = parse_json(text, path)
         entries = document if isinstance(document, list) else [document]
         if entries and isinstance(entries[0], dict) and "role" in entries[0]:
@@ -60,7 +79,13 @@ def _entries(path: Path) -> Iterator[tuple[str, Any]]:
         yield from ((f"line {number}", parse_json(line, path, number)) for number, line in lines)
 
 
-def _demonstration(record: Any, names: Collection[str]) -> Demonstration:
+def parse_demonstration(record: Any, names: Collection[str]) -> Demonstration:
+    """`names` are the tools that it may call."""
+    version = record.get("format_version") if isinstance(record, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise DtdrError(
+            f"this is format {version}, and this dtdr reads up to {FORMAT_VERSION}. Upgrade dtdr."
+        )
     if not isinstance(record, dict) or not isinstance(record.get("calls"), list):
         raise DtdrError('expected an object with "query" and a list of "calls", or with "messages".')
     query, given = record.get("query"), record["calls"]

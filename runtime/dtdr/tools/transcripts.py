@@ -1,13 +1,15 @@
 """OpenAI chat messages: reading them, and finding the plans in a logged chat."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from dtdr.errors import DtdrError
+from dtdr.text.numbers import find_quantities
 from dtdr.text.words import holds
-from dtdr.tools.references import as_text, escape, map_strings
+from dtdr.tools.references import as_text, escape
 
 # Shorter results ("ok", "1") turn up inside other text by chance.
 MIN_EMBEDDED_CHARS = 4
@@ -63,10 +65,29 @@ def read_messages(messages: Any) -> tuple[str, list[Exchange]]:
     return "\n".join(system), exchanges
 
 
+def is_transcript(entry: Any) -> bool:
+    return isinstance(entry, dict) and "messages" in entry and "calls" not in entry
+
+
 def transcript_records(messages: Any) -> list[dict[str, Any]]:
     """Each request of a chat in the demonstration format, unless the log ends before its answer."""
     _, exchanges = read_messages(messages)
-    return [_record(each) for each in exchanges if each.request.strip() and (each.calls or each.reply)]
+    return [
+        exchange_record(each) for each in exchanges if each.request.strip() and (each.calls or each.reply)
+    ]
+
+
+def exchange_record(exchange: Exchange) -> dict[str, Any]:
+    """In the demonstration format. If no result reappears, each call needs those of the message before."""
+    wholes = [_whole_results(call, exchange) for call in exchange.calls]
+    needs = [_needs(call, exchange, known) for call, known in zip(exchange.calls, wholes, strict=True)]
+    if not any(needs):
+        needs = [_message_before(call, exchange) for call in exchange.calls]
+    calls = []
+    for call, known, needed in zip(exchange.calls, wholes, needs, strict=True):
+        arguments = {name: _referring(value, known, needed) for name, value in call.arguments.items()}
+        calls.append({"name": call.name, "arguments": arguments, "needs": needed})
+    return {"query": exchange.request, "calls": calls}
 
 
 def parsed(result: str) -> Any:
@@ -111,47 +132,66 @@ def _calls(message: dict[str, Any], index: int) -> list[LoggedCall]:
     return calls
 
 
-def _record(exchange: Exchange) -> dict[str, Any]:
-    calls = [_linked(call, exchange) for call in exchange.calls]
-    if not any(call["needs"] for call in calls):
-        rounds = [call.round for call in exchange.calls]
-        for call, own in zip(calls, rounds, strict=True):
-            previous = max((other for other in rounds if other < own), default=None)
-            call["needs"] = [number for number, other in enumerate(rounds, 1) if other == previous]
-            call["arguments"] = escape(call["arguments"], call["needs"])
-    return {"query": exchange.request, "calls": calls}
-
-
-def _linked(call: LoggedCall, exchange: Exchange) -> dict[str, Any]:
-    """A whole result that reappears becomes `$N`. A part of one stays as it is, and only adds to `needs`."""
-    wholes: dict[str, int] = {}
-    parts: dict[str, int] = {}
+def _results_before(call: LoggedCall, exchange: Exchange) -> Iterator[tuple[int, str]]:
     for number, earlier in enumerate(exchange.calls, 1):
         if earlier.round < call.round and earlier.result and earlier.result.strip():
-            value = parsed(earlier.result.strip())
-            wholes[as_text(value)] = wholes[earlier.result.strip()] = number
-            parts |= dict.fromkeys(leaves(value), number)
-    wholes = {text: number for text, number in wholes.items() if not holds(exchange.request, text)}
+            yield number, earlier.result.strip()
+
+
+def _message_before(call: LoggedCall, exchange: Exchange) -> list[int]:
+    previous = max((other.round for other in exchange.calls if other.round < call.round), default=None)
+    return [number for number, other in enumerate(exchange.calls, 1) if other.round == previous]
+
+
+def _whole_results(call: LoggedCall, exchange: Exchange) -> dict[str, int]:
+    """Each result that the call could have copied, with its number. What the user said is the user's."""
+    wholes: dict[str, int] = {}
+    for number, result in _results_before(call, exchange):
+        # True, false, null and an empty list equal an argument only by chance.
+        if any(leaves(value := parsed(result))):
+            wholes[as_text(value)] = wholes[result] = number
+    said = {as_text(quantity.value) for quantity in find_quantities(exchange.request)} if wholes else set()
+    return {text: n for text, n in wholes.items() if text not in said and not holds(exchange.request, text)}
+
+
+def _needs(call: LoggedCall, exchange: Exchange, wholes: dict[str, int]) -> list[int]:
+    """The calls whose result reappears, whole or in part."""
+    parts = {part: n for n, result in _results_before(call, exchange) for part in leaves(parsed(result))}
     needs = set()
-    for text in [*leaves(call.arguments), *map(as_text, call.arguments.values())]:
+    for text in map(as_text, _values_in(call.arguments)):
         needs |= {number for whole, number in wholes.items() if text == whole or _embeds(text, whole)}
         if not holds(exchange.request, text):
             needs |= {parts[text]} if text in parts else set()
             needs |= {number for whole, number in wholes.items() if _embeds(whole, text)}
-    if not needs:
-        return {"name": call.name, "arguments": call.arguments, "needs": []}
+    return sorted(needs)
 
-    def refer(text: str) -> str:
-        whole = next((whole for whole in wholes if text == whole or _embeds(text, whole)), None)
-        if whole is None:
-            return escape(text, sorted(needs))
-        return f"${wholes[whole]}".join(escape(rest, sorted(needs)) for rest in text.split(whole))
 
-    arguments = {
-        name: f"${wholes[as_text(value)]}" if as_text(value) in wholes else map_strings(value, refer)
-        for name, value in call.arguments.items()
-    }
-    return {"name": call.name, "arguments": arguments, "needs": sorted(needs)}
+def _values_in(container: list[Any] | dict[str, Any]) -> Iterator[Any]:
+    """At every depth, without those that say nothing of their source."""
+    for value in container.values() if isinstance(container, dict) else container:
+        if any(leaves(value)):
+            yield value
+        if isinstance(value, list | dict):
+            yield from _values_in(value)
+
+
+def _referring(value: Any, wholes: dict[str, int], needs: list[int]) -> Any:
+    """A whole result becomes `$N`. A part of one stays as it is."""
+    if as_text(value) in wholes:
+        return f"${wholes[as_text(value)]}"
+    if isinstance(value, list):
+        return [_referring(item, wholes, needs) for item in value]
+    if isinstance(value, dict):
+        return {key: _referring(item, wholes, needs) for key, item in value.items()}
+    for whole, number in wholes.items() if isinstance(value, str) else ():
+        if _embeds(value, whole):
+            *before, last = re.split(rf"(?<![A-Za-z\d]){re.escape(whole)}(?![A-Za-z\d])", value)
+            # A dollar sign just before a reference would escape it.
+            pieces = [
+                text.replace("$", "$$") if text.endswith("$") else escape(text, needs) for text in before
+            ]
+            return f"${number}".join([*pieces, escape(last, needs)])
+    return escape(value, needs)
 
 
 def _embeds(text: str, part: str) -> bool:
