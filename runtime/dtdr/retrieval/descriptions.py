@@ -14,6 +14,7 @@ from dtdr.retrieval.vectors import cached_vectors
 from dtdr.text.clauses import split_clauses
 from dtdr.text.quotations import without_quotations
 from dtdr.text.words import spaced, terms
+from dtdr.tools.demonstrations import Demonstration
 from dtdr.tools.tool import Tool
 
 METHODS = ("descriptions", "bm25", "similarity")
@@ -96,9 +97,9 @@ class Relevance:
 
 
 class Descriptions:
-    def __init__(self, tools: Sequence[Tool], encoder: Encoder) -> None:
+    def __init__(self, tools: Sequence[Tool], encoder: Encoder, examples: Sequence[Demonstration] = ()) -> None:
         self.encoder = encoder
-        self._tools = tools
+        self._tools, self._examples = tools, examples
         self._rows = {tool.name: row for row, tool in enumerate(tools)}
         self.match = lru_cache(maxsize=2)(self._match)
 
@@ -126,7 +127,7 @@ class Descriptions:
 
     @cached_property
     def suppliers(self) -> Suppliers:
-        return Suppliers(self._tools)
+        return Suppliers(self._tools, self._examples)
 
     def probabilities(self, method: str, request: str, called: Sequence[str]) -> np.ndarray:
         """For each tool, then END. The two baselines read no history, so they never choose END."""

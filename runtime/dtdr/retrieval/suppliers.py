@@ -2,9 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from dtdr.text.words import HANDLES, holds, spaced, terms
+from dtdr.tools.demonstrations import Demonstration
+from dtdr.tools.references import sole_reference
 from dtdr.tools.schema import simplified
 from dtdr.tools.tool import Tool
 
@@ -26,9 +29,16 @@ _NO_NAME = re.compile(
 
 
 class Suppliers:
-    def __init__(self, tools: Sequence[Tool]) -> None:
+    def __init__(self, tools: Sequence[Tool], examples: Sequence[Demonstration] = ()) -> None:
         self._tools = tools
         self._rows = {tool.name: row for row, tool in enumerate(tools)}
+        # By tool and parameter, the tools whose results the examples pass to it.
+        self._shown: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for example in examples:
+            for call in example.calls:
+                for name, number in _references(call.arguments):
+                    if number in call.needs and example.calls[number - 1].name in self._rows:
+                        self._shown[call.name, name].append(example.calls[number - 1].name)
         self._returns: list[tuple[Tool, set[str]]] = []
         self._gifts: dict[frozenset[str], list[int]] = defaultdict(list)
         for row, tool in enumerate(tools):
@@ -65,7 +75,9 @@ class Suppliers:
         return list(dict.fromkeys(found))
 
     def of_parameter(self, tool: Tool, name: str, description: str) -> list[str]:
-        """The tools that a parameter's description names or else, for an id, those that say they return one."""
+        """Those that an example shows, or that its description names, or for an id those that say they return one."""
+        if shown := self._shown.get((tool.name, name)):
+            return list(dict.fromkeys(shown))[:_MAX_SUPPLIERS]
         sentences = [part for part in tool.description[:2000].split(". ") if holds(part, name)]
         mentioned = set(re.findall(r"[\w-]+(?:\.[\w-]+)*", " ".join([description[:2000], *sentences])))
         # A tool called "search" isn't meant wherever that word stands.
@@ -82,10 +94,23 @@ class Suppliers:
         tool = self._tools[row]
         notes = [f"{name} {schema.get('description', '')}" for name, schema in tool.properties.items()]
         wants = set(terms(" ".join([_RETURNS.sub("", tool.description), *notes])))
-        found = [
+        found = [self._rows[name] for key, names in self._shown.items() if key[0] == tool.name for name in names]
+        found += [
             supplier
             for gift, suppliers in self._gifts.items()
             if gift <= wants and len(suppliers) <= _MAX_SUPPLIERS and row not in suppliers
             for supplier in suppliers
         ]
         return list(dict.fromkeys(found))[:_MAX_SUPPLIERS]
+
+
+def _references(value: Any, name: str = "") -> Iterator[tuple[str, int]]:
+    """Each `$N` that is a whole value or item, with the name of its parameter."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _references(inner, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _references(item, name)
+    elif number := sole_reference(value):
+        yield name, number
