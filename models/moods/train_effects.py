@@ -1,0 +1,52 @@
+"""Trains the linear model that tells whether a tool changes something, only reads, or records a fact."""
+
+import random
+from collections import Counter
+from typing import get_args
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from wording import draw, expand, read
+
+from dtdr.retrieval.moods import Effect, tool_features
+
+DRAWS = {"changes": 2600, "reads": 2000, "records": 700}
+MAX_GRAMS = 6000
+# A larger vector is penalised less, so meaning counts for more beside single words.
+VECTOR_SCALE = 3.0
+STRENGTH = 0.5
+
+Example = tuple[np.ndarray, set[str], int]
+
+
+def tools() -> list[Example]:
+    sections = read("tools.txt")
+    examples = []
+    for label, effect in enumerate(get_args(Effect)):
+        for turn, entry in enumerate(draw(effect, DRAWS[effect], sections) + sections[f"whole_{effect}"] * 3):
+            rng = random.Random(f"{effect}{turn}")
+            subject = expand(f"{{subject_{effect}}}", sections, rng)
+            verb = rng.choice(sections[f"verb_{effect}"])
+            name, _, description = entry.replace("THING", subject).replace("VERB", verb).partition(":")
+            examples.append((*tool_features(name, description), label))
+    return examples
+
+
+def effect_weights() -> dict[str, np.ndarray]:
+    vectors, grams, labels = zip(*tools(), strict=True)
+    counts = Counter(gram for own in grams for gram in own)
+    common = sorted(counts, key=lambda gram: (-counts[gram], gram))[:MAX_GRAMS]
+    rows = {gram: row for row, gram in enumerate(sorted(gram for gram in common if counts[gram] > 1))}
+    present = sparse.lil_matrix((len(labels), len(rows)))
+    for place, own in enumerate(grams):
+        present[place, [rows[gram] for gram in own if gram in rows]] = 1
+    features = sparse.hstack([present, sparse.csr_matrix(np.array(vectors) * VECTOR_SCALE)], format="csr")
+    fitted = LogisticRegression(C=STRENGTH, max_iter=300, random_state=0).fit(features, labels)
+    print(f"effects: {len(labels)} tools, {len(rows)} word features")
+    return {
+        "grams": np.frombuffer("\n".join(rows).encode(), np.uint8),
+        "by_gram": fitted.coef_.T[: len(rows)].astype(np.float16),
+        "by_dimension": (fitted.coef_.T[len(rows) :] * VECTOR_SCALE).astype(np.float16),
+        "bias": fitted.intercept_.astype(np.float16),
+    }

@@ -1,0 +1,99 @@
+"""Cuts a request into what it asks for, rules out, takes back, makes conditional or applies to a set."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal, get_args
+
+import numpy as np
+
+from dtdr.retrieval.graph import softmax
+from dtdr.retrieval.reader import Word, read
+
+Role = Literal[
+    "order",  # anything asked for or said plainly
+    "refused",  # "don't touch the back door", "not the red one"
+    "withdrawn",  # what a later correction takes back
+    "retraction",  # "no wait", "sorry, I mean"
+    "if",  # a condition's own words, which must hold
+    "unless",  # a condition's own words, which must not hold
+    "otherwise",  # what to do when the condition decides against the order
+    "each",  # a set to work through: "every light that is on"
+    "except",  # what to leave out of the set
+    "marker",  # "if", "unless", "if so", "but", "except", "otherwise"
+]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+# In log chance. A change of role must earn this much, so that one odd word doesn't split a phrase.
+_CHANGE_COST = 2.0
+_MIN_CHANCE = 0.5
+# A role means nothing without one of these in the same request.
+_NEEDS: dict[Role, set[Role]] = {
+    "withdrawn": {"retraction"},
+    "retraction": {"withdrawn"},
+    "otherwise": {"if", "unless"},
+    "marker": {"refused", "if", "unless", "except"},
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """`text` is `request[start:end]`, with the spaces and punctuation that follow its last word."""
+
+    role: Role
+    start: int
+    end: int
+    text: str
+    chance: float
+
+
+def parts_of(request: str) -> list[Part]:
+    """The parts in order. Their texts join to the request. In doubt, words are part of the order."""
+    reading = read(request)
+    places = [place for place, word in enumerate(reading.words) if not word.is_mark]
+    if not places:
+        return [Part("order", 0, len(request), request, 1.0)]
+    words, chances = [reading.words[place] for place in places], softmax(reading.roles[places])
+    runs = _runs(_without_doubtful(_likeliest_roles(chances), chances))
+    starts = [0, *(_boundary(request, words[run.start - 1], words[run.start]) for _, run in runs[1:])]
+    return [
+        Part(role, start, end, request[start:end], _chance(role, chances[run]))
+        for (role, run), start, end in zip(runs, starts, [*starts[1:], len(request)], strict=True)
+    ]
+
+
+def _likeliest_roles(chances: np.ndarray) -> list[Role]:
+    """Viterbi, with one cost for every change of role."""
+    scores = np.log(chances + 1e-12)
+    for place in range(1, len(scores)):
+        scores[place] += np.maximum(scores[place - 1], scores[place - 1].max() - _CHANGE_COST)
+    path = [int(scores[-1].argmax())]
+    for before in scores[-2::-1]:
+        path.append(path[-1] if before[path[-1]] >= before.max() - _CHANGE_COST else int(before.argmax()))
+    return [ROLES[index] for index in reversed(path)]
+
+
+def _without_doubtful(roles: list[Role], chances: np.ndarray) -> list[Role]:
+    for _, run in _runs(roles):
+        if chances[run, 0].mean() > 1 - _MIN_CHANCE:
+            roles[run] = ["order"] * len(roles[run])
+    present = set(roles)
+    return [role if role not in _NEEDS or _NEEDS[role] & present else "order" for role in roles]
+
+
+def _runs(roles: list[Role]) -> list[tuple[Role, slice]]:
+    runs, start = [], 0
+    for role, same in groupby(roles):
+        end = start + len(list(same))
+        runs.append((role, slice(start, end)))
+        start = end
+    return runs
+
+
+def _chance(role: Role, chances: np.ndarray) -> float:
+    return float(chances[:, ROLES.index(role)].mean())
+
+
+def _boundary(request: str, before: Word, after: Word) -> int:
+    """At the last space between two words, so that "-20" and "$5" keep their signs."""
+    spaces = [place for place in range(before.end, after.start) if request[place].isspace()]
+    return spaces[-1] + 1 if spaces else after.start
