@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from dtdr.budget.device import usable_cores
 from dtdr.errors import DtdrError
+from dtdr.llm.models import report
 from dtdr.retrieval.bundle import GRAPH, TOKENIZER, Bundle, Manifest, staged, write_bundle
 from dtdr.retrieval.calibration import DEFAULT_LARGEST_MASK, DEFAULT_RECALL, Calibration
 from dtdr.retrieval.descriptions import described
@@ -29,8 +30,10 @@ from dtdr_export.network import Network
 from dtdr_export.teacher import Teacher
 from dtdr_export.training import Lessons, default_epochs, train
 from dtdr_export.validation import validate
+from dtdr_export.widening.pipeline import are_few, export_widened
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# Fewer are widened, whatever the recipe.
 MIN_DEMONSTRATIONS = 20
 
 _MAX_VALIDATION_PLANS = 250
@@ -53,6 +56,18 @@ def export(tools: Sequence[Tool], demos: Sequence[Demonstration], out: Path, rec
     """Any bundle already at `out` stays whole until the new one has passed its checks."""
     if len(tools) > MAX_TOOLS:
         raise DtdrError(f"A bundle holds at most {MAX_TOOLS:,} tools, not {len(tools):,}.")
+    asks_for_a_student = (recipe.encoder, recipe.layers, recipe.epochs) != (
+        DEFAULT_ENCODER,
+        Recipe.layers,
+        None,
+    )
+    can_train = len({demo.query for demo in demos if demo.calls}) >= MIN_DEMONSTRATIONS
+    if not can_train or (are_few(demos) and not asks_for_a_student):
+        if asks_for_a_student:
+            report(
+                f"--encoder, --layers and --epochs have no effect on fewer than {MIN_DEMONSTRATIONS} requests."
+            )
+        return export_widened(tools, demos, out, recipe.seed)
     training, validation = split(demos, recipe.seed)
     torch.manual_seed(recipe.seed)
     torch.set_num_threads(usable_cores())
@@ -64,7 +79,7 @@ def export(tools: Sequence[Tool], demos: Sequence[Demonstration], out: Path, rec
         arrays, examples = _fit_flat_models(network, teacher, layout, training, recipe.seed)
         write_graph(network, layout, folder / GRAPH)
         arrays["probe"] = Student(open_graph(folder / GRAPH), teacher.tokenizer, layout).embed(PROBE)
-        teacher.tokenizer.save(str(folder / TOKENIZER), pretty=False)
+        (folder / TOKENIZER).write_bytes(teacher.tokenizer.to_str().encode())
 
         counts = {"epochs": epochs, "training_plans": len(training), "validation_plans": len(validation)}
         # A folder's full path would tell the bundle's users about the machine that made it.
@@ -86,12 +101,6 @@ def export(tools: Sequence[Tool], demos: Sequence[Demonstration], out: Path, rec
 
 def split(demos: Sequence[Demonstration], seed: int) -> tuple[list[Demonstration], list[Demonstration]]:
     """Training and validation plans. Copies of one request stay on one side."""
-    requests = sorted({demo.query for demo in demos if demo.calls})
-    if len(requests) < MIN_DEMONSTRATIONS:
-        raise DtdrError(
-            f"Too few demonstrations: {len(requests)} different requests with calls, and export needs "
-            f"{MIN_DEMONSTRATIONS}. Until you have more, use the tools with no bundle."
-        )
     requests = sorted({demo.query for demo in demos})
     count = min(max(len(requests) // 10, min(len(requests) // 4, 60)), _MAX_VALIDATION_PLANS)
     held_out = set(random.Random(seed).sample(requests, count))

@@ -75,7 +75,7 @@ def test_the_linear_layer_is_fitted_on_what_int8_will_give_it():
         ([*GOOD[:2], "{oops"], "line 3: not valid JSON"),
         (['{"query": "q", "calls": [{"name": "track_ordr"}]}'], "unknown tool 'track_ordr'"),
         (['{"query": "q", "calls": [{"name": "track_order", "needs": [1]}]}'], "line 1: call 1 needs call 1"),
-        (GOOD[:5], "Too few demonstrations"),
+        (['{"query": "Hello", "calls": []}'], "No demonstration makes a call"),
     ],
 )
 def test_bad_demonstrations_get_one_message(command, tmp_path, lines, cause):

@@ -11,16 +11,18 @@ from dtdr.retrieval.graph import Encoder, cosines, sigmoid, softmax, unit
 from dtdr.retrieval.suppliers import Suppliers
 from dtdr.retrieval.terms import TermIndex
 from dtdr.retrieval.vectors import cached_vectors
-from dtdr.text.clauses import split_clauses
+from dtdr.text.clauses import Clause, split_clauses
 from dtdr.text.quotations import without_quotations
 from dtdr.text.words import spaced, terms
 from dtdr.tools.demonstrations import Demonstration
+from dtdr.tools.references import mentioned
 from dtdr.tools.tool import Tool
 
 METHODS = ("descriptions", "bm25", "similarity")
 
 _MAX_DESCRIPTION_CHARS = 2000
 _TERM_WEIGHT = 0.3
+_EXAMPLE_WEIGHT = 1.0
 _CONTEXT_WEIGHT = 0.25
 _SHARPNESS = 17.0
 _MATCH_FLOOR = 0.27
@@ -44,7 +46,7 @@ def described(tool: Tool) -> str:
     return f"{spaced(tool.name)}: {tool.description[:_MAX_DESCRIPTION_CHARS]} ({parameters})"
 
 
-def _document(tool: Tool) -> list[str]:
+def _document(tool: Tool, examples: Sequence[Demonstration]) -> list[str]:
     notes = [
         f"{name} {schema.get('description', '')} {schema.get('enum', '')}"
         for name, schema in tool.properties.items()
@@ -52,7 +54,16 @@ def _document(tool: Tool) -> list[str]:
     purpose = tool.description[:_MAX_DESCRIPTION_CHARS]
     opening = purpose.partition(". ")[0]
     details = terms(f"{purpose} {' '.join(notes)[:_MAX_DESCRIPTION_CHARS]}")
+    for example in examples:
+        values = set(terms(" ".join(str([*call.arguments.values()]) for call in example.calls)))
+        details += [term for term in terms(example.query) if term not in values]
     return 2 * terms(tool.name) + terms(opening) + list(dict.fromkeys(details))
+
+
+def _asked_for(example: Demonstration) -> set[str]:
+    """Its tools, less those that only look a value up for another."""
+    used = {number for call in example.calls for number in mentioned(call.arguments)}
+    return {call.name for number, call in enumerate(example.calls, 1) if number not in used}
 
 
 @dataclass(frozen=True)
@@ -97,7 +108,9 @@ class Relevance:
 
 
 class Descriptions:
-    def __init__(self, tools: Sequence[Tool], encoder: Encoder, examples: Sequence[Demonstration] = ()) -> None:
+    def __init__(
+        self, tools: Sequence[Tool], encoder: Encoder, examples: Sequence[Demonstration] = ()
+    ) -> None:
         self.encoder = encoder
         self._tools, self._examples = tools, examples
         self._rows = {tool.name: row for row, tool in enumerate(tools)}
@@ -109,21 +122,37 @@ class Descriptions:
 
     @cached_property
     def purposes(self) -> np.ndarray:
-        """The vectors, drawn toward the first sentence where notes on usage follow it."""
+        """The vectors, drawn toward the first sentence where notes on usage follow it, and toward examples."""
         openings = {
             row: f"{spaced(tool.name)}: {parts[0]}"
             for row, tool in enumerate(self._tools)
             if len(parts := _SENTENCE_END.split(tool.description[:_MAX_DESCRIPTION_CHARS].strip())) > 1
         }
-        if not openings:
-            return self.vectors
-        vectors = self.vectors.copy()
-        vectors[list(openings)] += cached_vectors(self.encoder, list(openings.values()))
-        return unit(vectors)
+        vectors = self.vectors
+        if openings:
+            vectors = vectors.copy()
+            vectors[list(openings)] += cached_vectors(self.encoder, list(openings.values()))
+            vectors = unit(vectors)
+        if rows := [row for row, examples in enumerate(self._own_examples) for _ in examples]:
+            texts = [Clause(example.query, False).gist for own in self._own_examples for example in own]
+            shares = _EXAMPLE_WEIGHT / np.bincount(rows)[rows, None]
+            vectors = vectors.copy()
+            np.add.at(vectors, rows, shares * cached_vectors(self.encoder, texts))
+            vectors = unit(vectors)
+        return vectors
 
     @cached_property
     def index(self) -> TermIndex:
-        return TermIndex([_document(tool) for tool in self._tools])
+        return TermIndex(list(map(_document, self._tools, self._own_examples)))
+
+    @cached_property
+    def _own_examples(self) -> list[list[Demonstration]]:
+        """For each tool, those that ask for it alone."""
+        found: list[list[Demonstration]] = [[] for _ in self._tools]
+        for example in self._examples:
+            if len(names := _asked_for(example)) == 1 and (row := self._rows.get(names.pop())) is not None:
+                found[row].append(example)
+        return found
 
     @cached_property
     def suppliers(self) -> Suppliers:

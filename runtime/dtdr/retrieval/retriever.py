@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -18,6 +19,7 @@ from dtdr.retrieval.descriptions import Descriptions
 from dtdr.retrieval.features import PROBE
 from dtdr.retrieval.graph import Encoder, Student, cosines, general_encoder
 from dtdr.retrieval.pointer import Pointing, point
+from dtdr.retrieval.widened import Widened
 from dtdr.tools.catalogue import ToolSource, load_tools
 from dtdr.tools.demonstrations import Demonstration
 from dtdr.tools.tool import END, Call, Tool
@@ -69,7 +71,8 @@ class Retriever:
         if bundle is None and tools is None:
             raise DtdrError("A retriever needs a bundle, tools, or both.")
         opened = None if bundle is None else read_bundle(Path(bundle).expanduser())
-        trained = Demonstrated(Student.load(opened), opened.arrays) if opened else None
+        has_graph = opened and not opened.manifest.widened
+        trained = Demonstrated(Student.load(opened), opened.arrays) if opened and has_graph else None
         catalogue = opened.tools if opened and tools is None else load_tools(tools or [])
         return cls(catalogue, opened, trained, method, recall, largest_mask, alpha)
 
@@ -86,6 +89,8 @@ class Retriever:
         check_options(method, recall, largest_mask, alpha)
         if method in demonstrated.METHODS and bundle is None:
             raise DtdrError(f"The method {method!r} needs a bundle, which `dtdr export` makes.")
+        if method in demonstrated.METHODS and trained is None:
+            raise DtdrError(f"The method {method!r} needs a bundle from more than a few examples a tool.")
         self.tools = {tool.name: tool for tool in tools}
         self.names = [*self.tools, END]
         self.bundle, self._trained = bundle, trained
@@ -94,7 +99,7 @@ class Retriever:
         self._alpha = alpha
 
         calibration = Calibration("descriptions", largest_mask=_UNCALIBRATED_LARGEST_MASK)
-        if bundle:
+        if bundle and trained:
             calibration = bundle.manifest.calibration
         if method:
             calibration = replace(calibration, method=method, blend=0.0, partners={})
@@ -107,14 +112,16 @@ class Retriever:
         self._cut = cuts and min(read_curve(cuts, recall), _CUT_PER_MISS * (1 - recall))
 
         rows = dict(trained.student.layout.rows) if trained else {}
-        for name in bundle.manifest.undemonstrated if bundle else []:
+        for name in bundle.manifest.undemonstrated if bundle and trained else []:
             del rows[name]
         # Where each name stands in the bundle's scores; -1 for a tool that it knows nothing about.
         self._rows = np.array(
             [*(rows.get(name, -1) for name in self.tools), len(bundle.tools) if bundle else 0]
         )
         self._new = self._rows < 0
-        self.descriptions = Descriptions(tools, self._description_encoder())
+        examples = bundle.examples if bundle and self.is_widened else []
+        self.descriptions = Descriptions(tools, self._description_encoder(), examples)
+        self._widened = Widened(bundle, self.tools, self.descriptions) if bundle and self.is_widened else None
 
     def _description_encoder(self) -> Encoder:
         if self.bundle is None or self._trained is None:
@@ -134,6 +141,7 @@ class Retriever:
     def warm_up(self) -> None:
         """Do the one-off work now, not in the first request's first step."""
         self.probabilities(PROBE)
+        self.likely_call(PROBE)
 
     def with_method(self, method: str | None) -> "Retriever":
         return Retriever(list(self.tools.values()), self.bundle, self._trained, method, *self._options[1:])
@@ -186,6 +194,19 @@ class Retriever:
             return []
         closeness = cosines(self.embed(request), self.bundle.arrays["centroids"])
         return [self.bundle.examples[row] for row in np.argsort(-closeness)[:count]]
+
+    @property
+    def is_widened(self) -> bool:
+        """Whether its bundle came from a few examples a tool. It then ranks by descriptions, helped by those."""
+        return self.bundle is not None and self.bundle.manifest.widened
+
+    def sure_calls(self, request: str, now: datetime | None = None) -> list[Call] | None:
+        """The whole plan, if a widened bundle accounts for every word of the request. Dates count from `now`."""
+        return self._widened.sure_calls(request, now or datetime.now()) if self._widened else None
+
+    def likely_call(self, request: str, now: datetime | None = None) -> Call | None:
+        """A widened bundle's best guess at the first call. It fits the schema, but may be wrong or unwanted."""
+        return self._widened.likely_call(request, now or datetime.now()) if self._widened else None
 
     @property
     def is_taught(self) -> bool:

@@ -94,7 +94,9 @@ class Suppliers:
         tool = self._tools[row]
         notes = [f"{name} {schema.get('description', '')}" for name, schema in tool.properties.items()]
         wants = set(terms(" ".join([_RETURNS.sub("", tool.description), *notes])))
-        found = [self._rows[name] for key, names in self._shown.items() if key[0] == tool.name for name in names]
+        found = [
+            self._rows[name] for key, names in self._shown.items() if key[0] == tool.name for name in names
+        ]
         found += [
             supplier
             for gift, suppliers in self._gifts.items()

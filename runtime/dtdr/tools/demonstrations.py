@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ class Demonstration:
     query: str
     calls: list[Call]
     unlabelled: frozenset[int] = frozenset()
+    # Its file and line, for messages.
+    place: str = field(default="", compare=False)
 
 
 def read_demonstrations(path: str | os.PathLike[str], tools: Iterable[Tool]) -> list[Demonstration]:
@@ -37,7 +39,8 @@ def read_demonstrations(path: str | os.PathLike[str], tools: Iterable[Tool]) -> 
     for place, entry in _entries(path):
         try:
             records = transcript_records(entry["messages"]) if is_transcript(entry) else [entry]
-            demonstrations += [parse_demonstration(record, names) for record in records]
+            parsed = [parse_demonstration(record, names) for record in records]
+            demonstrations += [replace(demo, place=f"{path}, {place}") for demo in parsed]
         except DtdrError as error:
             raise DtdrError(f"{path}, {place}: {error}") from error
         except RecursionError as error:

@@ -1,0 +1,148 @@
+"""Reads a request as a call to one tool: which words give which value, and which words are left over."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dtdr.retrieval.orders.free_text import find_texts
+from dtdr.retrieval.orders.mentions import Mention, find_mentions
+from dtdr.retrieval.orders.patterns import Field, Pattern, nested
+from dtdr.retrieval.orders.request import Request
+from dtdr.retrieval.orders.words import MARKS, Word, find_phrases
+
+_BEAM = 48
+_MAX_TEXTS = 12
+# Neighbouring words must favour one way of sharing out the values by this much.
+_CLEAR_LEAD = 2
+
+Taken = tuple[tuple[Field, Mention], ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    arguments: dict[str, Any]
+    taken: Taken
+    leftovers: list[Word]
+    missing: list[Field]
+    doubts: int
+    support: int
+    says_what_to_do: bool
+
+    @property
+    def flaws(self) -> float:
+        """A leftover word is worse than a doubt about where text ends."""
+        return len(self.leftovers) + 1.5 * len(self.missing) + 0.9 * self.doubts
+
+
+def read(pattern: Pattern, request: Request) -> Reading:
+    """The reading with the fewest flaws. It is doubtful if another is nearly as good."""
+    plain = _plain_words(pattern, request)
+    options: list[Taken] = [()]
+    for field, mentions in _candidates(pattern, request, plain):
+        options += [
+            (*taken, (field, mention))
+            for taken in options
+            for mention in mentions
+            if not any(mention.clashes(other) for _, other in taken)
+        ]
+        if len(options) > _BEAM:
+            options = sorted(options, key=lambda taken: _rough_cost(taken, request, plain))[:_BEAM]
+    readings = [_reading(pattern, request, plain, taken) for taken in options]
+    best, *others = sorted(readings, key=lambda r: (r.flaws, -r.support, _text_length(r.taken)))
+    has_rival = any(
+        other.flaws == best.flaws and best.support - other.support < _CLEAR_LEAD and _differ(best, other)
+        for other in others
+    )
+    return replace(best, doubts=best.doubts + has_rival)
+
+
+def _plain_words(pattern: Pattern, request: Request) -> set[Word]:
+    """Those that any order, or an order for this tool, may hold."""
+    lexicon = request.lexicon
+    common = [*lexicon.articles, *lexicon.glue, *lexicon.courtesy]
+    common += lexicon.doing if pattern.writes else lexicon.asking
+    found = find_phrases(request.words, common)
+    plain = {word for phrase, words in found if phrase not in pattern.barred for word in words}
+    return plain | {word for word in request.words if word.key in MARKS}
+
+
+def _candidates(pattern: Pattern, request: Request, plain: set[Word]) -> list[tuple[Field, list[Mention]]]:
+    found = [(field, find_mentions(field, request)) for field in pattern.fields if field.kind != "text"]
+    known = {word.key for word in plain} | _matched([*pattern.actions, *pattern.words], request.words)
+    others = [mention for _, mentions in found for mention in mentions]
+    for field in (field for field in pattern.fields if field.kind == "text"):
+        # Another field's value may be meant as such: "a ticket for the door, urgent".
+        texts = [
+            replace(text, is_doubtful=True) if not text.is_marked and any(map(text.clashes, others)) else text
+            for text in find_texts(field, request, known)
+        ]
+        strange = [word for word in request.words if word.key not in known]
+        texts.sort(key=lambda m: (m.is_doubtful, -_count(strange, m), m.end - m.begin))
+        clear = sum(not text.is_doubtful for text in texts)
+        found.append((field, texts[: min(clear, _MAX_TEXTS) + _MAX_TEXTS]))
+    return found
+
+
+def _reading(pattern: Pattern, request: Request, plain: set[Word], taken: Taken) -> Reading:
+    rest = [word for word in request.words if not any(m.begin <= word.begin < m.end for _, m in taken)]
+    values = [(field.path, mention.value) for field, mention in taken]
+    stated = {field.name for field, _ in taken}
+    keys, cued, missing = {word.key for word in rest}, set[Word](), []
+    for field in (field for field in pattern.fields if field.name not in stated):
+        cues = [cue for cue in field.cues if keys.issuperset(cue.words.split())]
+        if cues:
+            cue = max(cues, key=lambda cue: len(cue.words.split()))
+            values.append((field.path, cue.value))
+            cued |= {word for word in rest if word.key in cue.words.split()}
+        elif field.is_required:
+            missing.append(field)
+    actions = _matched(pattern.actions, rest)
+    own = actions | _matched(pattern.words, rest)
+    leftovers = [word for word in rest if word not in plain and word not in cued and word.key not in own]
+    supports = [_support(field, mention, request) for field, mention in taken]
+    doubts = sum(_is_doubtful(*pair, support, taken) for pair, support in zip(taken, supports, strict=True))
+    # "Volume 20" needs no verb, but "ticket IT-42" doesn't say what to do with it.
+    has_setting = len(taken) > 1 or any(field.kind == "number" and not field.supplier for field, _ in taken)
+    says_what_to_do = bool(actions or cued or (own and (has_setting or not pattern.writes)))
+    return Reading(nested(values), taken, leftovers, missing, doubts, sum(supports), says_what_to_do)
+
+
+def _matched(phrases: Sequence[str], words: Sequence[Word]) -> set[str]:
+    """The keys of the phrases whose words are all there, as in "write it down"."""
+    keys = {word.key for word in words}
+    return {key for phrase in phrases if keys.issuperset(parts := phrase.split()) for key in parts}
+
+
+def _support(field: Field, mention: Mention, request: Request) -> int:
+    """How far its look and its neighbours show that it is this field's."""
+    is_led_in = request.before(mention.begin) in field.before
+    return 2 * is_led_in + 2 * mention.is_marked + (request.after(mention.end) in field.after)
+
+
+def _is_doubtful(field: Field, mention: Mention, support: int, taken: Taken) -> bool:
+    used = {part for _, other in taken if other.begin == mention.begin for part in other.takes}
+    # Where an example looked the value up, the user's words may be a name for it.
+    may_be_a_name = field.kind == "text" and bool(field.supplier)
+    is_stray = not support and not field.is_required and field.kind == "number"
+    return mention.is_doubtful or not mention.has <= used or may_be_a_name or is_stray
+
+
+def _differ(one: Reading, other: Reading) -> bool:
+    """Whether they give some field unrelated words. One text inside another is a matter of edges."""
+    places = {field.name: mention for field, mention in one.taken}
+    return len(one.taken) != len(other.taken) or any(
+        field.name not in places or not mention.clashes(places[field.name]) for field, mention in other.taken
+    )
+
+
+def _count(words: Sequence[Word], mention: Mention) -> int:
+    return sum(mention.begin <= word.begin < mention.end for word in words)
+
+
+def _text_length(taken: Taken) -> int:
+    return sum(mention.end - mention.begin for field, mention in taken if field.kind == "text")
+
+
+def _rough_cost(taken: Taken, request: Request, plain: set[Word]) -> float:
+    strange = [word for word in request.words if word not in plain]
+    return sum(3 * m.is_doubtful - 3 - _support(f, m, request) - 0.1 * _count(strange, m) for f, m in taken)

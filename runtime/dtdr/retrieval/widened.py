@@ -1,0 +1,55 @@
+"""A widened bundle's calls, checked against the catalogue in use, which may have changed since export."""
+
+from datetime import datetime
+from functools import lru_cache
+
+from dtdr.errors import DtdrError
+from dtdr.retrieval.bundle import Bundle
+from dtdr.retrieval.descriptions import Descriptions
+from dtdr.retrieval.features import PROBE
+from dtdr.retrieval.orders.reader import Order, OrderReader
+from dtdr.text.clauses import split_clauses
+from dtdr.tools.schema import problems
+from dtdr.tools.tool import Call, Tool
+
+_MIN_PROBE_COSINE = 0.98
+
+
+class Widened:
+    def __init__(self, bundle: Bundle, tools: dict[str, Tool], descriptions: Descriptions) -> None:
+        assert bundle.lessons
+        embed = lru_cache(maxsize=8)(descriptions.encoder.embed)
+        if not float(embed(PROBE) @ bundle.arrays["probe"]) >= _MIN_PROBE_COSINE:
+            raise DtdrError(
+                f"The general encoder gives other results than when {bundle.folder} was made. Export it again."
+            )
+        self._reader = OrderReader(bundle.lessons, bundle.arrays["classifier"], embed)
+        self._tools, self._descriptions = tools, descriptions
+        exported = {tool.name: tool.parameters for tool in bundle.tools}
+        taught = {pattern.tool for pattern in bundle.lessons.patterns}
+        # A parameter that has changed may now mean something else, such as another unit.
+        self._taught = {name for name in taught & tools.keys() if tools[name].parameters == exported[name]}
+
+    def sure_calls(self, request: str, now: datetime) -> list[Call] | None:
+        orders = self._reader.sure_orders(request, now) or []
+        calls = [order.call for order in orders if order.call and self._holds(order, order.call)]
+        return calls if calls and len(calls) == len(orders) else None
+
+    def likely_call(self, request: str, now: datetime) -> Call | None:
+        whole = self._reader.order(request, now)
+        first, *others = split_clauses(request)
+        guesses = [whole, self._reader.order(first.text, now)] if others else [whole]
+        ranked = sorted(guesses, key=lambda order: -order.chance)
+        return next((order.call for order in ranked if order.call and self._fits(order.call)), None)
+
+    def _fits(self, call: Call) -> bool:
+        return call.name in self._tools and not problems(self._tools[call.name], call.arguments)
+
+    def _holds(self, order: Order, call: Call) -> bool:
+        if call.name not in self._taught or not self._fits(call):
+            return False
+        if len(self._taught) == len(self._tools):
+            return True
+        # The classifier knows nothing of a tool without examples, which may be the one that is meant.
+        best = self._descriptions.match(order.text).scores.argmax(axis=1)
+        return {list(self._tools)[row] for row in best} <= self._taught
