@@ -60,6 +60,7 @@ class Completion:
         self, decoder: Decoder, prompt: list[int], usage: Usage, stop: Callable[[], bool] | None
     ) -> None:
         self.finish: Literal["stop", "length"] = "stop"
+        self.choice_log_chance = 0.0
         self._grammars, self._engine = decoder.grammars, decoder.engine
         self._usage, self._stop = usage, stop
         self._tokens = list(prompt)
@@ -101,6 +102,7 @@ class Completion:
                 logits = self._logits(paths[members[0]][:depth], Draft)[list(branches)]
                 leanings = [log_sum(np.take(priors, branch)) for branch in branches.values()]
                 best = int((logits + leanings).argmax())
+                self.choice_log_chance += float((logits + leanings)[best] - log_sum(logits + leanings))
                 members = list(branches.values())[best]
                 self._usage.generated_tokens += 1
             depth += 1

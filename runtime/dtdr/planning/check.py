@@ -1,45 +1,127 @@
 """Whether a call that the model wrote should be made. Small models call something whatever they are told."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
+from dtdr.planning import confidence, replies
 from dtdr.planning.choice import Choice
+from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Conversation
+from dtdr.planning.intent import Intent
+from dtdr.planning.picking import Pick
+from dtdr.planning.questions import Hold, Question, plain_call
+from dtdr.planning.shortlist import Shortlist
 from dtdr.planning.sources import Sources
-from dtdr.planning.written import MIN_SUPPORT, Filled, Value
-from dtdr.retrieval.descriptions import Relevance
+from dtdr.planning.written import Filled, Value
+from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.words import is_identifier
 from dtdr.tools.references import mentioned
+from dtdr.tools.tool import END, Call
 
-MIN_CONFIDENCE = 0.5
-
-# A logistic regression, fitted on requests that want a call and requests that no offered tool serves.
-_BIAS, _FIT_WEIGHT, _ODDS_WEIGHT, _CHANCE_WEIGHT, _UNSOURCED_WEIGHT = -3.3, 5.75, 0.65, 1.3, -2.2
-# A tool far behind the best is only what was left, when the best was ruled out.
-_GAP_WEIGHT = -3.0
-_MAX_FIT, _MAX_LOG_ODDS, _MIN_CHANCE = 0.9, 10.0, 0.05
-# What stands in for the fit of a request that the encoder can't read.
-_USUAL_FIT = 0.6
+MIN_READ_CONFIDENCE = 0.5
+# Under this share of the confidence that a write needs, it isn't worth a question.
+_WORTH_ASKING = 0.3
 # A value with no source is an inference, and not made up, if the model is this sure of it.
 _SURE_OF_VALUE, _SURE_OF_RECKONING = 0.9, 0.5
+# How near a tool must come to the best for some clause, to count as asked for.
+_ASKED_GAP = 0.1
 
 
-def look_ups(filled: Filled, conversation: Conversation, retriever: Retriever) -> list[str]:
-    """The tools that give an id for which the model has put a name, or made one up."""
-    tool, sources, turn = retriever.tools[filled.call.name], Sources(conversation), conversation.current
-    answered = {call.name for call in turn.calls[: len(turn.results)]}
-    for value in filled.values:
-        text = str(value.value)
-        is_known = sources.was_looked_up(text) or (value.support == 1 and is_identifier(text))
-        if is_known or mentioned(text) or value.is_listed:
-            continue
-        suppliers = retriever.descriptions.suppliers.of_parameter(
-            tool, value.name, value.schema.get("description", "")
+@dataclass(frozen=True)
+class Verdict:
+    """At most one of `hold`, `look_ups` and `missing` is set. With none, the call may be made."""
+
+    confidence: float | None = None
+    hold: Hold | None = None
+    look_ups: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Checker:
+    consultation: Consultation
+    retriever: Retriever
+    offered: Shortlist
+    intent: Intent | None
+    ruled_out: Collection[str]
+
+    def verdict(self, choice: Choice, filled: Filled, pick: Pick | None) -> Verdict:
+        conversation, tool = self.consultation.conversation, self.retriever.tools[choice.name]
+        is_write = self.intent is not None and may_write(tool)
+        unknown, look_ups = self._unknown_id(filled, is_write)
+        if set(look_ups) & {call.name for call in conversation.current.calls}:
+            look_ups = []
+        lacking = (
+            [] if look_ups else list(dict.fromkeys([*missing(filled, conversation), *unknown * is_write]))
         )
-        if suppliers and not answered & set(suppliers):
-            return suppliers
-    return []
+        # Values that are still to be found say nothing against the tool.
+        chance = self._confidence(choice, filled, [] if look_ups or lacking else filled.values, is_write)
+        is_whole = not (look_ups or lacking)
+        if hold := self._hold(choice, filled.call, chance, is_write, is_whole, bool(pick and pick.is_guess)):
+            return Verdict(chance, hold)
+        return Verdict(chance, None, look_ups, lacking)
+
+    def _hold(
+        self, choice: Choice, call: Call, chance: float | None, is_write: bool, is_whole: bool, is_guess: bool
+    ) -> Hold | None:
+        turn, caution = self.consultation.conversation.current, self.consultation.settings.caution
+        if chance is None:
+            return None
+        if not is_write:
+            return Hold("the tool doesn't fit the request") if chance < MIN_READ_CONFIDENCE else None
+        is_asked_for = choice.is_resumed or not turn.calls or self._is_asked_for(call.name)
+        if chance < caution * _WORTH_ASKING or (not is_asked_for and (chance < caution or not is_whole)):
+            return Hold("the request doesn't ask for this", "" if turn.calls else replies.NO_TOOL)
+        if not is_whole or not (chance < caution or (is_guess and caution)):
+            return None
+        call = plain_call(call, turn)
+        reason = "nothing says which item is meant" if is_guess else f"its confidence is under {caution:g}"
+        return Hold(reason, text := replies.confirmation(call), Question(text, call))
+
+    def _is_asked_for(self, name: str) -> bool:
+        assert self.offered.relevance
+        return self.offered.relevance.gap(name) <= _ASKED_GAP
+
+    def _confidence(
+        self, choice: Choice, filled: Filled, values: list[Value], is_write: bool
+    ) -> float | None:
+        relevance, conversation = self.offered.relevance, self.consultation.conversation
+        if self.consultation.settings.select != "auto" or not relevance or END in self.ruled_out:
+            return None
+        tool, turn = self.retriever.tools[choice.name], conversation.current
+        found = confidence.signals(
+            filled,
+            values,
+            tool,
+            choice,
+            relevance,
+            self.intent or Intent(turn.request),
+            turn,
+            self.retriever.descriptions,
+            is_write,
+            len(conversation.turns) > 1,
+        )
+        return confidence.confidence(found)
+
+    def _unknown_id(self, filled: Filled, is_write: bool) -> tuple[list[str], list[str]]:
+        """The parameter for whose id the model has put a name, or made one up, and the tools that give it."""
+        if self.consultation.settings.select == "retriever":
+            return [], []
+        tool, sources = self.retriever.tools[filled.call.name], Sources(self.consultation.conversation)
+        suppliers = self.retriever.descriptions.suppliers
+        for value in filled.values:
+            text, description = str(value.value), value.schema.get("description", "")
+            is_known = sources.was_looked_up(text) or (value.support == 1 and is_identifier(text))
+            if is_known or mentioned(text) or value.is_listed:
+                continue
+            stated = suppliers.of_parameter(tool, value.name, description)
+            likely = (
+                suppliers.likely(tool, value.name, description) if is_write and not value.is_optional else []
+            )
+            if found := [name for name in stated or likely if name not in self.ruled_out]:
+                return [value.name] * bool(stated or not value.support), found
+        return [], []
 
 
 def missing(filled: Filled, conversation: Conversation) -> list[str]:
@@ -57,18 +139,10 @@ def missing(filled: Filled, conversation: Conversation) -> list[str]:
     return list(dict.fromkeys([*filled.missing, *names]))
 
 
-def confidence(choice: Choice, relevance: Relevance, values: Sequence[Value]) -> float:
-    """The chance that a call with these values is wanted."""
-    fit = relevance.fit(choice.name)
-    fit = max(fit, _USUAL_FIT + (fit - _USUAL_FIT) * relevance.legibility)
-    least_chance = min((value.chance for value in values if not value.is_optional), default=1.0)
-    has_unsourced = any(value.support < MIN_SUPPORT and not value.is_listed for value in values)
-    log_odds = (
-        _BIAS
-        + _FIT_WEIGHT * min(fit, _MAX_FIT)
-        + _GAP_WEIGHT * relevance.gap(choice.name) * relevance.legibility
-        + _ODDS_WEIGHT * min(choice.call_log_odds, _MAX_LOG_ODDS)
-        + _CHANCE_WEIGHT * math.log(max(least_chance, _MIN_CHANCE))
-        + _UNSOURCED_WEIGHT * has_unsourced
+def kept_for_later(filled: Filled) -> Call:
+    """The user's own numbers, which the model would replace by others from the look-up's result."""
+    said = [value.name for value in filled.values if value.support == 1 and not isinstance(value.value, str)]
+    arguments = filled.call.arguments.items()
+    return Call(
+        filled.call.name, {name: v for name, v in arguments if name in said and not isinstance(v, list)}
     )
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)

@@ -27,6 +27,8 @@ class Choice:
     name: str
     view: View | None = None
     call_log_odds: float = math.inf
+    log_chance: float = 0.0
+    is_resumed: bool = False
 
 
 def choose(consultation: Consultation, retriever: Retriever, offered: Shortlist, joined: bool) -> Choice:
@@ -69,4 +71,4 @@ def _ask(consultation: Consultation, offered: Shortlist, joined: bool, priors: d
     completion.force_tokens(consultation.opener(view))
     completion.force(syntax.before_name)
     place = completion.choose(options, [priors[name] for name in names])
-    return Choice(names[place], view, log_odds + max(priors[names[place]], 0))
+    return Choice(names[place], view, log_odds + max(priors[names[place]], 0), completion.choice_log_chance)

@@ -10,9 +10,12 @@ from dataclasses import asdict, replace
 from dtdr.budget.loading import LoadedModel
 from dtdr.errors import DtdrError
 from dtdr.llm.decoding import CutOff, Decoder, Sampling, Usage
+from dtdr.planning import replies
+from dtdr.planning.agenda import task_of
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.prompt import Prompter, View
+from dtdr.planning.questions import Question, Questions, plain_call
 from dtdr.planning.settings import Settings
 from dtdr.planning.step import Decider, Decision
 from dtdr.planning.trace import Step
@@ -44,6 +47,7 @@ class Planner:
         self.lock = threading.RLock()
         """Held for a whole request by whoever shares the model between threads."""
         self._deferred: dict[tuple[str, str], Call] = {}
+        self._questions = Questions()
         self.decoder = Decoder(model.engine)
         self.prompter = Prompter(model.engine)
         if step_ms := self.settings.step_ms:
@@ -79,17 +83,54 @@ class Planner:
         ruled_out = {END} if required else set()
         ruled_out |= set() if allowed is None else retriever.tools.keys() - allowed
         consultation = self._consult(conversation, retriever, stop)
-        decider = Decider(consultation, retriever, ruled_out, max_tokens, insist)
-        with self._recording(decider.step, consultation.usage):
+        step = Step()
+        with self._recording(step, consultation.usage):
             try:
-                return decider.call_to(tool) if tool else decider.next_call(waits)
+                if tool or required or insist or not self.takes_care(retriever):
+                    decider = Decider(consultation, retriever, step, ruled_out, max_tokens, insist)
+                    return decider.call_to(tool) if tool else decider.next_call(waits)
+                return self._with_care(consultation, retriever, step, ruled_out, max_tokens, waits)
             except CutOff as cause:
-                return Decision(None, decider.step, cut_off=str(cause))
+                return Decision(None, step, cut_off=str(cause))
+
+    def takes_care(self, retriever: Retriever) -> bool:
+        """Whether requests are read for refusals, conditions and sets. A trained bundle has learnt its own."""
+        return self.settings.select == "auto" and bool(retriever.tools) and not retriever.is_taught
+
+    def _with_care(
+        self,
+        consultation: Consultation,
+        retriever: Retriever,
+        step: Step,
+        ruled_out: set[str],
+        max_tokens: int | None,
+        waits: bool,
+    ) -> Decision:
+        asked = consultation.conversation.current
+        resumed = self._questions.resume(consultation.conversation, retriever)
+        *earlier, turn = resumed.conversation.turns
+        task = task_of(resumed, retriever, waits)
+        consultation.conversation = replace(
+            resumed.conversation, turns=[*earlier, replace(turn, request=task.intent.request)]
+        )
+        step.retrieve_ms = (time.perf_counter() - consultation.started) * 1000
+        decision = Decider(consultation, retriever, step, ruled_out, max_tokens, task=task).next_call(waits)
+        if decision.call and turn is not asked:
+            decision.call, decision.joined = (
+                plain_call(decision.call, turn),
+                decision.joined and asked.is_open,
+            )
+        if decision.call and decision.missing:
+            text = replies.question(decision.call.name, decision.missing)
+            self._questions.note(Question(text, Call(decision.call.name), tuple(decision.missing)))
+        elif decision.hold and decision.hold.question:
+            self._questions.note(decision.hold.question)
+        return decision
 
     def select(self, conversation: Conversation, retriever: Retriever) -> tuple[str, Step]:
         """Only the choice of the next tool, or END."""
         consultation = self._consult(conversation, retriever, None)
-        decider = Decider(consultation, retriever, set())
+        decider = Decider(consultation, retriever, Step(), set())
         with self._recording(decider.step, consultation.usage):
             chosen = (choice.name for choice, _ in decider.choices(waits=False) if choice.name != END)
             return next(chosen, END), decider.step

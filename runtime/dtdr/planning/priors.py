@@ -2,7 +2,8 @@
 
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Turn
-from dtdr.planning.shortlist import CLEAR_FIT, Shortlist
+from dtdr.planning.shortlist import Shortlist
+from dtdr.retrieval.descriptions import CLEAR_FIT
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.numbers import find_quantities
 from dtdr.text.words import roots
@@ -13,7 +14,8 @@ from dtdr.tools.tool import END, Tool
 _GAP_WEIGHT = 8.0
 # For going on: with a clause that no call has served, with the call that a look-up was made for, and
 # with the same tool for a value that is left over.
-_UNSERVED, _LOOKED_UP, _LEFT_OVER = 4.0, 9.0, 4.0
+_UNSERVED, _LOOKED_UP, _LEFT_OVER = 4.0, 6.0, 4.0
+_FED_GAP = 0.15
 
 
 def described_priors(
@@ -26,10 +28,14 @@ def described_priors(
     priors = {name: weight * (nearest - relevance.gap(name)) for name in offered.tools}
     if END in dict(offered.ranking):
         priors[END] = 0.0
-    if not turn.calls or turn.failed or offered.is_conditional:
+    if not turn.calls or turn.failed:
         return priors
-    if consultation.resumed and consultation.resumed.name in priors and not joined:
-        priors[consultation.resumed.name] += _LOOKED_UP
+    suppliers = retriever.descriptions.suppliers
+    for name in offered.tools if not joined else ():
+        if relevance.gap(name) <= _FED_GAP and turn.calls[-1].name in suppliers.of_tool(
+            retriever.tools[name], not retriever.is_taught
+        ):
+            priors[name] += _LOOKED_UP
     for name in relevance.unserved([call.name for call in turn.calls]) & priors.keys():
         priors[name] += _UNSERVED * (relevance.fit(name) >= CLEAR_FIT)
     for name in {call.name for call in turn.calls} & priors.keys():

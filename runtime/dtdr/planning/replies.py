@@ -1,14 +1,37 @@
 """Replies written by code, for endings where the model has nothing true to add or no time to add it."""
 
-from dtdr.planning.conversation import Turn
+from dtdr.planning.conversation import Result, Turn
 from dtdr.text.words import spaced
-from dtdr.tools.references import as_text
+from dtdr.tools.references import as_text, resolve
+from dtdr.tools.tool import Call
 
 _MAX_RESULT_CHARS = 200
+
+LEFT_ALONE = "All right, I'll leave it as it is."
+NO_TOOL = "I have no tool for that, so I changed nothing."
+NOTHING_CHANGED = "I changed nothing."
 
 
 def question(tool: str, missing: list[str]) -> str:
     return f"To {spaced(tool)}, I need the {' and the '.join(map(spaced, missing))}. What should I use?"
+
+
+def confirmation(call: Call) -> str:
+    values = ", ".join(f"{spaced(name)}: {as_text(value)}" for name, value in resolve(call, []).items())
+    return f"Shall I {spaced(call.name)}{values and f' ({values})'}?"
+
+
+def cannot_tell(condition: str, result: Result | None) -> str:
+    found = f"The look-up {'failed' if result.failed else 'gave'}: {_brief(result)}. " if result else ""
+    return f'{found}I can\'t tell whether "{condition}" is true. Shall I go ahead?'
+
+
+def decided(condition: str, verdict: bool, result: Result) -> str:
+    return f'"{condition}" is {"true" if verdict else "not true"}, so I changed nothing. I found: {_brief(result)}.'
+
+
+def nothing_fits(phrase: str) -> str:
+    return f'I found nothing that fits "{phrase}".'
 
 
 def summary(turn: Turn) -> str:
@@ -18,15 +41,15 @@ def summary(turn: Turn) -> str:
         return f"I would call {', then '.join(call.name for call in turn.calls)}. Nothing was run."
     sentences = []
     for call, result in zip(turn.calls, turn.results, strict=False):
-        text = (
-            "" if result.value is None else " ".join(as_text(result.value)[: 2 * _MAX_RESULT_CHARS].split())
-        )
-        text = text if len(text) <= _MAX_RESULT_CHARS else f"{text[:_MAX_RESULT_CHARS]} [cut]"
-        sentences.append(
-            f"{call.name} {'failed' if result.failed else 'ran'}{text and ': '}{text.rstrip('.')}."
-        )
+        text = _brief(result)
+        sentences.append(f"{call.name} {'failed' if result.failed else 'ran'}{text and ': '}{text}.")
     return " ".join(sentences)
 
 
 def only_planned(subject: str) -> str:
     return f"{subject} no implementation, and can only be planned with: use --dry-run, or Agent.plan."
+
+
+def _brief(result: Result) -> str:
+    text = "" if result.value is None else " ".join(as_text(result.value)[: 2 * _MAX_RESULT_CHARS].split())
+    return text.rstrip(".") if len(text) <= _MAX_RESULT_CHARS else f"{text[:_MAX_RESULT_CHARS]} [cut]"

@@ -99,6 +99,8 @@ class Session:
             steps.append(decision.step)
             if decision.cut_off:
                 raise Stopped("budget", f"I stopped there: {decision.cut_off}.")
+            if decision.hold and decision.hold.reply:
+                raise Stopped("needs_input" if decision.hold.question else "done", decision.hold.reply)
             if (call := decision.call) is None:
                 return
             if decision.missing and not insist:

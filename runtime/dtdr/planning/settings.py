@@ -6,6 +6,8 @@ from dtdr.errors import DtdrError
 
 SELECTS = ("auto", "model", "retriever")
 MASKS = ("hard", "weighted", "soft", "weighted-soft", "none", "demos")
+# The confidence that a write needs to run without a question.
+DEFAULT_CAUTION = 0.5
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,7 @@ class Settings:
     select: str = "auto"
     mask: str = "hard"
     step_ms: float | None = None
+    caution: float = DEFAULT_CAUTION
 
     def __post_init__(self) -> None:
         for name, value, allowed in (("select", self.select, SELECTS), ("mask", self.mask, MASKS)):
@@ -20,6 +23,8 @@ class Settings:
                 raise DtdrError(f"Unknown {name} {value!r}. Choose from {', '.join(allowed)}.")
         if self.step_ms is not None and not self.step_ms > 0:
             raise DtdrError(f"A step's deadline must be above 0 ms, not {self.step_ms}.")
+        if not 0 <= self.caution <= 1:
+            raise DtdrError(f"Caution must be from 0 to 1, not {self.caution}.")
 
     @property
     def shows_every_tool(self) -> bool:

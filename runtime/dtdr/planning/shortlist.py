@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 
 from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.intent import Intent
 from dtdr.planning.settings import Settings
-from dtdr.retrieval.descriptions import Relevance
-from dtdr.retrieval.moods import Mood, mood_of, reading_chance
-from dtdr.retrieval.retriever import MAX_REQUEST_CHARS, Ranking, Retriever
-from dtdr.text.quotations import without_quotations
+from dtdr.retrieval.descriptions import CLEAR_FIT, Relevance
+from dtdr.retrieval.moods import Mood, may_write, reading_chance, recording_chance
+from dtdr.retrieval.retriever import Ranking, Retriever, rankable
 from dtdr.tools.tool import END, Tool
 
 # Descriptions rank imperfectly, so their mask is wide: it keeps what comes this near the best tool of any clause.
@@ -19,11 +19,11 @@ _WIDE_GAP = 0.25
 _FEWEST_TOOLS, _WIDE_TOOLS, _TOOLS_PER_CLAUSE = 3, 4, 2
 # A weak best match says little about the rest.
 _WEAK_FIT = 0.35
-CLEAR_FIT = 0.6
 _MAX_BLIND_TOOLS = 32
 _NOVEL = 0.5
-_SURE_OF_MOOD = 0.7
-_MAY_READ = 0.3
+_MAY_READ, _RECORDS = 0.3, 0.5
+_CONTEXT_WEIGHT = 0.3
+_LEAST_READER_FIT = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,6 @@ class Shortlist:
     request: str
     ranking: Ranking
     relevance: Relevance | None = None
-    is_conditional: bool = False
 
     @property
     def tools(self) -> list[str]:
@@ -52,12 +51,19 @@ class Shortlist:
         best = [name for name in self.tools if relevance and not relevance.gap(name)]
         return max(_FEWEST_TOOLS, sum(relevance.fit(name) >= CLEAR_FIT for name in best) if relevance else 0)
 
+    def only(self, names: list[str]) -> "Shortlist":
+        return replace(self, ranking=[(name, 1.0) for name in names])
+
     def with_end(self) -> "Shortlist":
         return self if END in dict(self.ranking) else replace(self, ranking=[*self.ranking, (END, 0.0)])
 
 
 def shortlist(
-    conversation: Conversation, retriever: Retriever, settings: Settings, ruled_out: Collection[str] = ()
+    conversation: Conversation,
+    retriever: Retriever,
+    settings: Settings,
+    ruled_out: Collection[str] = (),
+    intent: Intent | None = None,
 ) -> Shortlist:
     turn, request = conversation.current, rankable(conversation.current.request)
     follows_up = _may_follow_up(conversation, retriever, request)
@@ -65,11 +71,10 @@ def shortlist(
     if retriever.tools and (follows_up or not retriever.is_taught):
         readings = [request, *(rankable(f"{t.request} {request}") for t in conversation.turns[-2:-1])]
         relevance = retriever.descriptions.relevance(readings)
-    may_decline = relevance and settings.select == "auto" and END not in ruled_out
-    mood: Mood = _mood(request, retriever) if may_decline else "order"
+    mood: Mood = intent.mood if intent else "order"
 
     def is_allowed(name: str) -> bool:
-        return name not in ruled_out and (name == END or _suits(retriever.tools[name], mood, turn))
+        return name not in ruled_out and (name == END or _suits(retriever.tools[name], mood))
 
     chances = _chances(turn, retriever, request, ruled_out)
     if settings.shows_every_tool:
@@ -80,12 +85,19 @@ def shortlist(
     else:
         ranking = retriever.mask(request, chances)
     ranking = [pair for pair in ranking if is_allowed(pair[0])] or [(END, 1.0)]
-    return Shortlist(request, ranking, relevance, is_conditional=mood == "condition")
+    return Shortlist(request, ranking, relevance)
 
 
-def rankable(request: str) -> str:
-    """A server's clients may send more text than the retriever takes, or none."""
-    return request.strip()[:MAX_REQUEST_CHARS] or "..."
+def readers(subject: str, request: str, retriever: Retriever, ruled_out: Collection[str]) -> Shortlist:
+    """The tools that only read, and may know about this part of the request."""
+    descriptions = retriever.descriptions
+    part, whole = descriptions.relevance([rankable(subject)]), descriptions.relevance([rankable(request)])
+    fits = part.fits + _CONTEXT_WEIGHT * (whole.fits - part.fits)
+    relevance = replace(part, fits=fits, gaps=fits.max() - fits)
+    nearest = [name for name in relevance.nearest(_MAX_BLIND_TOOLS) if name not in ruled_out]
+    names = list(islice((name for name in nearest if not may_write(retriever.tools[name])), _FEWEST_TOOLS))
+    ranking = [(name, 1.0) for name in names if relevance.fit(name) >= _LEAST_READER_FIT]
+    return Shortlist(request, ranking, relevance)
 
 
 def _may_follow_up(conversation: Conversation, retriever: Retriever, request: str) -> bool:
@@ -106,21 +118,11 @@ def _chances(turn: Turn, retriever: Retriever, request: str, ruled_out: Collecti
     return chances / chances.sum()
 
 
-def _mood(request: str, retriever: Retriever) -> Mood:
-    """In doubt, it is an order."""
-    request = without_quotations(request)
-    if retriever.descriptions.encoder.legibility(request) < 1:
-        return "order"
-    chances = mood_of(request)
-    return next((mood for mood, chance in chances.items() if chance >= _SURE_OF_MOOD), "order")
-
-
-def _suits(tool: Tool, mood: Mood, turn: Turn) -> bool:
-    """A question changes nothing, and a condition is looked up before anything is changed."""
-    if mood in ("refusal", "remark"):
-        return False
-    must_read = mood == "question" or (mood == "condition" and not turn.calls)
-    return not (must_read and tool.writes and reading_chance(tool.name, tool.description) < _MAY_READ)
+def _suits(tool: Tool, mood: Mood) -> bool:
+    """A question changes nothing, and a remark at most has a fact written down."""
+    if mood == "remark":
+        return may_write(tool) and recording_chance(tool.name, tool.description) >= _RECORDS
+    return mood != "question" or not tool.writes or reading_chance(tool.name, tool.description) >= _MAY_READ
 
 
 def _wide(

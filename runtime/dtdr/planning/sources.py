@@ -69,6 +69,13 @@ class Sources:
         )
         return sorted(set(found) - {0})
 
+    def origin(self, value: Any) -> str:
+        """The text that holds it, if one does."""
+        results = ((f"result {number}", text) for number, text in reversed(self.results.items()))
+        earlier = (("earlier turn", text) for text in self.earlier)
+        texts = [("request", self.request), *results, *earlier, ("system text", self.system)]
+        return next((name for name, text in texts if holds(text, as_text(value))), "")
+
     def listed_id(self, name: str) -> str | None:
         """The one id on the one line of the system text that has all the words of this name."""
         lines = [line for line in self.system.split("\n") if roots(name) and roots(name) <= roots(line)]

@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from dtdr.planning import check
+from dtdr.planning import check, replies
+from dtdr.planning.agenda import Task, unsettled
 from dtdr.planning.choice import Choice, choose
 from dtdr.planning.consultation import Consultation
+from dtdr.planning.picking import Pick, Picker
 from dtdr.planning.pointed import Pointer
 from dtdr.planning.prompt import View
-from dtdr.planning.shortlist import Shortlist, rankable, shortlist
+from dtdr.planning.questions import Hold
+from dtdr.planning.shortlist import Shortlist, readers, shortlist
 from dtdr.planning.trace import Step
-from dtdr.planning.written import Filled, Value, Writer
-from dtdr.retrieval.retriever import Retriever
+from dtdr.planning.written import Filled, Writer
+from dtdr.retrieval.moods import may_write
+from dtdr.retrieval.retriever import Retriever, rankable
+from dtdr.tools.references import call_text
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import END, Call
 
@@ -25,7 +30,7 @@ _TOKENS_PER_ARGUMENT = 8
 class Decision:
     """A call with `missing` parameters must not run. `cut_off` says why a chosen tool got no valid call.
 
-    A `joined` call shares the model's message with the one before.
+    A `joined` call shares the model's message with the one before. `hold` says why there is no call.
     """
 
     call: Call | None
@@ -33,76 +38,141 @@ class Decision:
     missing: list[str] = field(default_factory=list)
     cut_off: str = ""
     joined: bool = False
+    hold: Hold | None = None
 
 
 class Decider:
+    """With a `task`, it takes the care that untaught tools need before a write."""
+
     def __init__(
         self,
         consultation: Consultation,
         retriever: Retriever,
+        step: Step,
         ruled_out: set[str],
         max_tokens: int | None = None,
         insist: bool = False,
+        task: Task | None = None,
     ) -> None:
-        self.step = Step()
+        self.step = step
         self._consultation, self._retriever, self._ruled_out = consultation, retriever, ruled_out
-        self._max_tokens, self._insist = max_tokens, insist
+        self._max_tokens, self._insist, self._task = max_tokens, insist, task
         self._conversation, self._turn = consultation.conversation, consultation.conversation.current
         self._select = consultation.settings.select
+        self._intent = task.intent if task else None
+        self._hold: Hold | None = None
 
     def next_call(self, waits: bool) -> Decision:
+        if self._task and self._task.hold:
+            return self.held(self._task.hold)
+        if self._task and self._task.call and self._task.call.name not in self._ruled_out:
+            return self.by_code(self._task.call, self._task.chosen_by)
+        if self._task and self._task.to_check:
+            return self._check_condition(self._task.to_check)
+        if call := self._next_of_set():
+            return self.by_code(call, "set")
         for choice, offered in self.choices(waits):
             if choice.name != END and (decision := self._checked(choice, offered)):
                 return decision
-        return Decision(None, self.step)
+        return self.held(self._hold) if self._hold else Decision(None, self.step)
 
     def call_to(self, name: str) -> Decision:
-        self.step.offered = [name]
+        self.step.offered, self.step.chosen_by = [name], "client"
         filled = self._fill(Choice(name), self._shortlist().relevance is None)
         return Decision(filled.call, self.step, check.missing(filled, self._conversation))
 
+    def by_code(self, call: Call, chosen_by: str) -> Decision:
+        self.step.offered, self.step.chosen_by = [call.name], chosen_by
+        self.step.sources = dict.fromkeys(call.arguments, chosen_by)
+        return Decision(call, self.step, joined=self._turn.is_open and not call.needs)
+
+    def held(self, hold: Hold) -> Decision:
+        self.step.offered, self.step.held_back = self.step.offered or [END], hold.reason
+        return Decision(None, self.step, hold=hold)
+
     def choices(self, waits: bool) -> Iterator[tuple[Choice, Shortlist]]:
         """The model may add to its open message. If it doesn't, it sees the results, and may start another."""
-        offered = self._shortlist()
+        turn, offered = self._turn, self._shortlist()
         self.step.offered = [name for name, _ in offered.ranking]
         is_the_models = self._select == "model" or (self._select == "auto" and offered.relevance is not None)
-        may_join = (
-            self._turn.is_open
-            and not offered.is_conditional
-            and len(self._turn.calls) not in self._turn.failed
-        )
-        if is_the_models and may_join:
+        has_failed = len(turn.calls) in turn.failed
+        resumed = self._consultation.resumed
+        if resumed and self._select == "auto" and not has_failed and resumed.name in offered.tools:
+            if not (waits and turn.pending):
+                yield Choice(resumed.name, self._consultation.view(offered), is_resumed=True), offered
+            return
+        if is_the_models and turn.is_open and not has_failed:
             yield choose(self._consultation, self._retriever, offered.with_end(), joined=True), offered
-        if not (is_the_models and waits and self._turn.pending):
+        if not (is_the_models and waits and turn.pending):
             yield choose(self._consultation, self._retriever, offered, joined=False), offered
+
+    def _check_condition(self, condition: str) -> Decision:
+        with self._retrieving():
+            offered = readers(condition, self._turn.request, self._retriever, self._ruled_out)
+        if offered.ranking:
+            filled = self._look_up(offered, joined=False)
+            if not check.missing(filled, self._conversation):
+                return Decision(filled.call, self.step)
+        return self.held(unsettled(condition, None))
+
+    def _next_of_set(self) -> Call | None:
+        """The last call again, for the set's next member."""
+        turn = self._turn
+        if not (self._intent and self._intent.each and turn.calls) or len(turn.calls) in turn.failed:
+            return None
+        last = turn.calls[-1]
+        pick = self._pick(last.name) if last.name in self._retriever.tools.keys() - self._ruled_out else None
+        if not (pick and pick.is_set):
+            return None
+        if not pick.values:
+            self._ruled_out.add(last.name)
+            return None
+        return Call(last.name, pick.put_in(last.arguments))
 
     def _checked(self, choice: Choice, offered: Shortlist) -> Decision | None:
         """The call to the chosen tool, the look-up that it needs first, or None if it shouldn't be made."""
-        filled = self._fill(choice, is_taught=offered.relevance is None)
+        tool, turn = self._retriever.tools[choice.name], self._turn
         joined = bool(choice.view and choice.view.joined)
-        if self._turn.repeats(filled.call) and len(self._turn.calls) not in self._turn.failed:
+        if (
+            joined
+            and self._intent
+            and may_write(tool)
+            and not may_write(self._retriever.tools[turn.calls[-1].name])
+        ):
+            return None  # A write waits for the results of the reads before it.
+        pick = None if joined else self._pick(tool.name)
+        if pick and pick.is_set and not pick.values:
+            return self._without_members(pick, tool.name, offered)
+        filled = self._fill(choice, offered.relevance is None, pick)
+        if turn.repeats(filled.call) and len(turn.calls) not in turn.failed:
             return self._instead_of_repeating(choice, filled)
-        look_ups = (
-            [] if self._select == "retriever" else check.look_ups(filled, self._conversation, self._retriever)
-        )
-        look_ups = [name for name in look_ups if name not in self._ruled_out]
-        missing = check.missing(filled, self._conversation)
-        # Values that are still to be found say nothing against the tool.
-        if not self._is_wanted(choice, offered, [] if look_ups or missing else filled.values):
+        checker = check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
+        verdict = checker.verdict(choice, filled, pick)
+        self.step.confidence = verdict.confidence
+        if verdict.hold:
+            self.step.proposed, self._hold = call_text(filled.call), verdict.hold
             return None
-        if look_ups and not set(look_ups) & {call.name for call in self._turn.calls}:
-            filled = self._look_up(look_ups, filled, offered, joined)
-            look_ups, missing = [], check.missing(filled, self._conversation)
-        if joined and (look_ups or missing):
+        if verdict.look_ups:
+            filled = self._look_up(
+                offered.only(verdict.look_ups), joined, for_call=check.kept_for_later(filled)
+            )
+            return Decision(filled.call, self.step, check.missing(filled, self._conversation), joined=joined)
+        if joined and verdict.missing:
             return None  # The value may be in the results that the model hasn't seen yet.
-        return Decision(filled.call, self.step, missing, joined=joined)
+        return Decision(filled.call, self.step, verdict.missing, joined=joined)
 
-    def _is_wanted(self, choice: Choice, offered: Shortlist, values: list[Value]) -> bool:
-        is_condition = offered.is_conditional and not self._turn.calls
-        if self._select != "auto" or not offered.relevance or END in self._ruled_out or is_condition:
-            return True
-        self.step.confidence = check.confidence(choice, offered.relevance, values)
-        return self.step.confidence >= check.MIN_CONFIDENCE
+    def _without_members(self, pick: Pick, name: str, offered: Shortlist) -> Decision | None:
+        """The set is empty, or has yet to be looked up, or the result doesn't say what is in it."""
+        assert self._intent
+        phrase, turn = self._intent.each, self._turn
+        if pick.values is not None:
+            return self.held(Hold(f"no item fits {phrase!r}", replies.nothing_fits(phrase)))
+        listers = readers(phrase, turn.request, self._retriever, self._ruled_out)
+        if listers.ranking and not set(listers.tools) & {call.name for call in turn.calls}:
+            filled = self._look_up(listers, joined=False, for_call=Call(name))
+            return Decision(filled.call, self.step, check.missing(filled, self._conversation))
+        self.step.held_back = f"no result says which items {phrase!r} means"
+        return Decision(Call(name), self.step, [pick.slot.name])
 
     def _instead_of_repeating(self, choice: Choice, filled: Filled) -> Decision | None:
         """The model has nothing left to do. A retriever has only miscounted, and the rest may still be right."""
@@ -113,50 +183,62 @@ class Decider:
             return Decision(filled.call, self.step)
         return self.next_call(waits=False)
 
-    def _look_up(self, names: list[str], wanted: Filled, offered: Shortlist, joined: bool) -> Filled:
-        """The model chooses again, and may only call one of these."""
-        self.step.offered = names
-        choice = choose(
-            self._consultation, self._retriever, replace(offered, ranking=[(n, 1.0) for n in names]), joined
-        )
-        # The user's own numbers are kept, or the model would take others from the look-up's result.
-        said = [v.name for v in wanted.values if v.support == 1 and not isinstance(v.value, str)]
-        kept = {
-            name: value
-            for name, value in wanted.call.arguments.items()
-            if name in said and not isinstance(value, list)
-        }
-        self._consultation.defer(Call(wanted.call.name, kept), choice.name)
-        return self._fill(replace(choice, view=choice.view or View(names, joined)), is_taught=False)
+    def _look_up(self, offered: Shortlist, joined: bool, for_call: Call | None = None) -> Filled:
+        """The model may only call one of these. The step after it goes on with `for_call`."""
+        self.step.offered = offered.tools
+        choice = choose(self._consultation, self._retriever, offered, joined)
+        if for_call:
+            self._consultation.defer(for_call, choice.name)
+        return self._fill(replace(choice, view=choice.view or View(offered.tools, joined)), is_taught=False)
 
-    def _fill(self, choice: Choice, is_taught: bool) -> Filled:
+    def _pick(self, name: str) -> Pick | None:
+        if self._intent is None:
+            return None
+        with self._retrieving():
+            return Picker(self._conversation, self._retriever, self._intent).pick(self._retriever.tools[name])
+
+    def _fill(self, choice: Choice, is_taught: bool, pick: Pick | None = None) -> Filled:
+        filled = (is_taught and self._pointed(choice)) or self._written(choice, pick)
+        self.step.chosen_by = self.step.chosen_by or ("model" if choice.view else "retriever")
+        self.step.sources = filled.sources
+        return filled
+
+    def _pointed(self, choice: Choice) -> Filled | None:
         consultation, turn, tool = self._consultation, self._turn, self._retriever.tools[choice.name]
-        view = choice.view or View([tool.name])
         # The pointer can't see an error, so it would only repeat the call that failed.
         is_retry = len(turn.calls) in turn.failed and turn.calls[-1].name == tool.name
         tokens = _TOKENS_PER_ARGUMENT * (len(tool.required) + 1)
         wants_model = self._select == "model" or (self._select == "auto" and is_retry)
-        pointing = None
-        if is_taught and not (wants_model and consultation.affordable(view, tokens, tokens)):
-            with self._retrieving():
-                pointing = self._retriever.point(rankable(turn.request), turn.calls, tool.name)
-        if pointing and (pointing.guesses or not tool.properties):
-            filled = Pointer(consultation, tool, choice.view, self._max_tokens).fill(pointing)
-            # An earlier turn may hold what is missing. And a schema may tie together values that each fit.
-            may_ask = filled.missing and not self._insist and len(self._conversation.turns) == 1
-            if may_ask or not problems(tool, filled.call.arguments, filled.call.needs):
-                return filled
+        if wants_model and consultation.affordable(choice.view or View([tool.name]), tokens, tokens):
+            return None
+        with self._retrieving():
+            pointing = self._retriever.point(rankable(turn.request), turn.calls, tool.name)
+        if not pointing or (tool.properties and not pointing.guesses):
+            return None
+        filled = Pointer(consultation, tool, choice.view, self._max_tokens).fill(pointing)
+        # An earlier turn may hold what is missing. And a schema may tie together values that each fit.
+        may_ask = filled.missing and not self._insist and len(self._conversation.turns) == 1
+        return filled if may_ask or not problems(tool, filled.call.arguments, filled.call.needs) else None
+
+    def _written(self, choice: Choice, pick: Pick | None) -> Filled:
+        tool, resumed = self._retriever.tools[choice.name], self._consultation.resumed
         if not tool.properties and not problems(tool, {}) and not tool.parameters.get("additionalProperties"):
             return Filled(Call(tool.name))
-        resumed = consultation.resumed
         given = resumed.arguments if resumed and resumed.name == tool.name else {}
-        return Writer(consultation, tool, view, self._max_tokens).whole_call(given)
+        picked = (
+            {pick.slot.name: pick.values[:1] if pick.is_set else pick.values} if pick and pick.values else {}
+        )
+        given = {name: value for name, value in given.items() if name not in picked}
+        writer = Writer(self._consultation, tool, choice.view or View([tool.name]), self._max_tokens, picked)
+        filled = writer.whole_call(given)
+        if pick and pick.is_set:
+            filled.call = replace(filled.call, arguments=pick.put_in(filled.call.arguments))
+        return filled
 
     def _shortlist(self) -> Shortlist:
+        settings = self._consultation.settings
         with self._retrieving():
-            return shortlist(
-                self._conversation, self._retriever, self._consultation.settings, self._ruled_out
-            )
+            return shortlist(self._conversation, self._retriever, settings, self._ruled_out, self._intent)
 
     @contextmanager
     def _retrieving(self) -> Iterator[None]:

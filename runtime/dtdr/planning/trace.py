@@ -14,6 +14,7 @@ class Step:
     """`prompt_tokens` includes `cached_tokens`. Both are 0 when the model wasn't asked.
 
     `confidence` is the chance that the step's call was wanted, where the model proposed one for untaught tools.
+    `sources` says where each value came from. `held_back` says why no call was made, or not the one `proposed`.
     """
 
     offered: list[str] = field(default_factory=list)
@@ -28,6 +29,10 @@ class Step:
     total_ms: float = 0.0
     over_budget: bool = False
     confidence: float | None = None
+    chosen_by: str = ""
+    sources: dict[str, str] = field(default_factory=dict)
+    proposed: str = ""
+    held_back: str = ""
 
     def as_dict(self) -> dict[str, Any]:
         return {

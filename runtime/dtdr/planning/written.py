@@ -37,6 +37,7 @@ class Value:
     chance: float
     is_optional: bool
     is_unclear: bool
+    source: str
 
     @property
     def is_listed(self) -> bool:
@@ -51,9 +52,28 @@ class Filled:
     missing: list[str] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)
 
+    @property
+    def sources(self) -> dict[str, str]:
+        """Where each argument came from. The retriever pointed at those that the model didn't write."""
+        found: dict[str, list[str]] = (
+            {} if self.values else {name: ["retriever"] for name in self.call.arguments}
+        )
+        for value in self.values:
+            found.setdefault(value.name, []).append(value.source)
+        return {name: ", ".join(dict.fromkeys(sources)) for name, sources in found.items()}
+
 
 class Writer:
-    def __init__(self, consultation: Consultation, tool: Tool, view: View, max_tokens: int | None) -> None:
+    def __init__(
+        self,
+        consultation: Consultation,
+        tool: Tool,
+        view: View,
+        max_tokens: int | None,
+        picked: dict[str, list[Any]] | None = None,
+    ) -> None:
+        """`picked` holds, for a parameter, the values from a result that it may take."""
+        self._picked = picked or {}
         self._consultation, self._tool, self._view = consultation, tool, view
         self._max_tokens = min(MAX_CALL_TOKENS, MAX_CALL_TOKENS if max_tokens is None else max_tokens)
         self._turn, self._sources = consultation.conversation.current, Sources(consultation.conversation)
@@ -118,6 +138,8 @@ class Writer:
         return parameter_schema(self._plain, name)
 
     def _candidates(self, name: str, schema: Schema) -> Candidates:
+        if name in self._picked:
+            return Candidates({value: value for value in self._picked[name]}, is_closed=True)
         return candidates(self._tool, name, schema, self._consultation.conversation, self._sources)
 
     def _narrowed(self, name: str, is_required: bool) -> Schema:
@@ -176,7 +198,12 @@ class Writer:
             support = self._sources.support(value, is_optional)
             # The model's chance of a copy in another script says only how badly it spells it.
             chance = 1.0 if support == 1 and not str(value).isascii() else chance
-        self._values.append(Value(name, schema, value, support, chance, is_optional, value in found.unclear))
+        source = self._sources.origin(value) or (
+            "request" if support >= MIN_SUPPORT else "default" if value == schema.get("default") else "model"
+        )
+        self._values.append(
+            Value(name, schema, value, support, chance, is_optional, value in found.unclear, source)
+        )
         return value
 
     def _settled_object(

@@ -19,6 +19,7 @@ from dtdr.tools.references import mentioned
 from dtdr.tools.tool import Tool
 
 METHODS = ("descriptions", "bm25", "similarity")
+CLEAR_FIT = 0.6
 
 _MAX_DESCRIPTION_CHARS = 2000
 _TERM_WEIGHT = 0.3
@@ -100,6 +101,10 @@ class Relevance:
     def gap(self, name: str) -> float:
         return float(self.gaps[self.rows[name]])
 
+    def nearest(self, count: int) -> list[str]:
+        names = list(self.rows)
+        return [names[row] for row in np.lexsort((-self.fits, self.gaps))[:count]]
+
     def unserved(self, called: Sequence[str]) -> set[str]:
         """The best tools of the clauses in which none of the `called` comes near."""
         served = self.scores[:, [self.rows[name] for name in called if name in self.rows]].max(1, initial=-1)
@@ -114,7 +119,7 @@ class Descriptions:
         self.encoder = encoder
         self._tools, self._examples = tools, examples
         self._rows = {tool.name: row for row, tool in enumerate(tools)}
-        self.match = lru_cache(maxsize=2)(self._match)
+        self.match = lru_cache(maxsize=8)(self._match)
 
     @cached_property
     def vectors(self) -> np.ndarray:

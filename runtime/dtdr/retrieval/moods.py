@@ -11,11 +11,13 @@ from dtdr.retrieval.graph import general_encoder, softmax
 from dtdr.retrieval.reader import read
 from dtdr.retrieval.weights import shipped_rows, shipped_weights
 from dtdr.text.words import spaced
+from dtdr.tools.tool import Tool
 
 Mood = Literal["order", "question", "refusal", "remark", "condition"]
 Effect = Literal["changes", "reads", "records"]
 
 _MAX_CHARACTERS = 1000
+_PLAINLY_READS = 0.7
 _TOKEN = re.compile(r"\w+|[.,;:!?\"]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
@@ -33,6 +35,11 @@ def claim_chance(sentence: str) -> float:
 def reading_chance(name: str, description: str) -> float:
     """The probability that a tool only reads or calculates."""
     return _effects(name, description)["reads"]
+
+
+def may_write(tool: Tool) -> bool:
+    """Unless it is marked, or plainly described, as only reading."""
+    return tool.writes and reading_chance(tool.name, tool.description) < _PLAINLY_READS
 
 
 def recording_chance(name: str, description: str) -> float:

@@ -44,6 +44,11 @@ class Learned(Protocol):
     def counts(self, request: str, called: Sequence[str]) -> dict[str, float]: ...
 
 
+def rankable(request: str) -> str:
+    """A server's clients may send more text than the retriever takes, or none."""
+    return request.strip()[:MAX_REQUEST_CHARS] or "..."
+
+
 def check_request(request: str) -> None:
     if not isinstance(request, str) or not request.strip():
         raise DtdrError("The request is empty.")

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
-from dtdr.text.words import HANDLES, holds, spaced, terms
+from dtdr.retrieval.moods import may_write
+from dtdr.text.words import HANDLES, holds, names_a_handle, spaced, terms
 from dtdr.tools.demonstrations import Demonstration
 from dtdr.tools.references import sole_reference
 from dtdr.tools.schema import simplified
@@ -13,7 +15,10 @@ from dtdr.tools.tool import Tool
 
 _RETURNS = re.compile(r"\breturns?\s+(?:the |an? |its )?((?:(?!of |for |and |or )\w+ ?){1,3})", re.IGNORECASE)
 _GETTER = re.compile(r"(?:^|_)(?:get|find|lookup|look_up|resolve)_(?!.*_by_)(\w+)", re.IGNORECASE)
-_MAX_SUPPLIERS = 3
+_DESCRIBES_HANDLE = re.compile(
+    r"\b(?:ids?|identifier|uuid|sku|barcode|\w+(?<!the)(?<!a) (?:number|code|key|tag)(?! of))\b", re.I
+)
+_MAX_SUPPLIERS, _MAX_CONSIDERED = 3, 12
 
 # When the request spells out such a value, no tool has to look it up.
 _SPELT_OUT = re.compile(r"\S@\w|://|\d{3}|[\w~.]/\w|\b[A-Za-z]+[-_]?\d+")
@@ -26,6 +31,11 @@ _NO_NAME = re.compile(
     r"|[\"“][^\"”]{1,200}\.\w{2,4}\W?[\"”]"
     r"|\b(?:[A-Z][a-z]+day|[A-Z]{2,}|[A-Z][a-z]+ \d{1,2}(?:st|nd|rd|th)?)\b"
 )
+
+
+def is_handle(name: str, description: str) -> bool:
+    """Whether a parameter identifies a thing, which people would call by its name."""
+    return names_a_handle(name) or bool(_DESCRIBES_HANDLE.search(description[:200].partition(". ")[0]))
 
 
 class Suppliers:
@@ -63,14 +73,17 @@ class Suppliers:
             if (names_file if "path" in terms(self._tools[supplier].name) else names_other)
         ]
 
-    def of_tool(self, tool: Tool) -> list[str]:
+    def of_tool(self, tool: Tool, or_likely: bool = False) -> list[str]:
         """The look-ups for its required values, nested ones too."""
         found, waiting = [], [simplified(tool.parameters)]
         while waiting:
             schema = waiting.pop()
             for name, part in schema.get("properties", {}).items():
                 if name in schema.get("required", []) and isinstance(part, dict):
-                    found += self.of_parameter(tool, name, part.get("description", ""))
+                    description = part.get("description", "")
+                    found += self.of_parameter(tool, name, description) or (
+                        self.likely(tool, name, description) if or_likely and may_write(tool) else []
+                    )
                     waiting.append(part)
         return list(dict.fromkeys(found))
 
@@ -88,6 +101,24 @@ class Suppliers:
         # One that needs the same thing is no help.
         needs = {other: set(terms(" ".join(self._tools[self._rows[other]].required))) for other in found}
         return [other for other in found if not wanted <= needs[other]][:_MAX_SUPPLIERS]
+
+    def likely(self, tool: Tool, name: str, description: str) -> list[str]:
+        """For an id whose source nothing states: the tools that only read, and speak of the same things."""
+        if not is_handle(name, description):
+            return []
+        own, wanted = set(terms(name)), set(terms(f"{name} {description[:200]} {tool.name}"))
+        scores = {
+            other.name: 2 * len(wanted & title - HANDLES) + len(wanted & text) + len(own & text)
+            for other, (title, text) in zip(self._tools, self._terms, strict=True)
+            if other is not tool and wanted & (title | text) - HANDLES and name not in other.required
+        }
+        best = sorted(scores, key=lambda other: -scores[other])[:_MAX_CONSIDERED]
+        found = [other for other in best if not may_write(self._tools[self._rows[other]])]
+        return [other for other in found[:_MAX_SUPPLIERS] if 2 * scores[other] > scores[found[0]]]
+
+    @cached_property
+    def _terms(self) -> list[tuple[set[str], set[str]]]:
+        return [(set(terms(tool.name)), set(terms(tool.description[:400]))) for tool in self._tools]
 
     def of(self, row: int) -> list[int]:
         """The tools that give something which this one's schema speaks of."""

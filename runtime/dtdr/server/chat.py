@@ -145,8 +145,8 @@ class _Responder:
             if stopped.stop == "budget":
                 step = answer.steps[-1]
                 self._give_up(stopped.reason, step.generated_tokens + step.forced_tokens)
-            elif stopped.stop == "needs_input" and not turn.calls:
-                # After some results, a further call with nothing to go on is more likely a wrong guess.
+            elif stopped.stop in ("needs_input", "done") and not (turn.calls and self._retriever.is_taught):
+                # Late in a taught plan, a call with nothing to go on is more likely a wrong guess.
                 self._question = stopped.reason
 
     def _release(self, call: Call, turn: Turn) -> bool:

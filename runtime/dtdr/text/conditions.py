@@ -1,9 +1,132 @@
-"""Words that make an order depend on something, in English."""
+"""How English words a condition, a comparison, an extreme and a set."""
 
 import re
+from dataclasses import dataclass
+
+from dtdr.text.numbers import SPELT, Quantity, find_quantities
+from dtdr.text.words import roots
 
 _CONDITION = re.compile(r"\b(?:if|unless|in case|provided|as long as|only when|otherwise)\b", re.IGNORECASE)
+_TRIGGER = re.compile(r"\b(?:if|when|whenever|threshold|triggers?)\b", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:not|no|none|nothing|nobody|never|without|cannot|\w+n['’]t|isnt|arent)\b", re.I)
+_PRONOUN = re.compile(r"\b(?:it|them|they|him|her|he|she)\b", re.IGNORECASE)
+_SOME = re.compile(r"\b(?:any|one of|some|either)\b", re.IGNORECASE)
+# These say nothing about which items are meant, or what is tested.
+_IDLE = roots(
+    "all every everything everyone each anything something whichever whatever both one ones single still yet "
+    "already currently now right going gonna got get gets show shows marked listed left out turn turns really "
+    "it's that's there's i've i'm we've we're they're being"
+)
+_OPPOSITES = [
+    (roots(one), roots(other))
+    for one, other in (
+        ("on", "off"),
+        ("open opened", "closed shut"),
+        ("up online running", "down offline stopped"),
+        ("lock locked", "unlocked"),
+        ("enabled active", "disabled inactive"),
+        ("available free", "unavailable busy occupied"),
+        ("paid", "unpaid"),
+        ("read", "unread"),
+        ("healthy passing", "unhealthy failing"),
+    )
+]
+
+_SMALLER = "low|cold|cool|cheap|short|small|slow|light|near|clos|few|young|new|earli|dri|quiet|dimm|weak|soon"
+_LESS = rf"under|below|beneath|less than|(?:{_SMALLER})er than|<"
+_MORE = r"over|above|beyond|past|exceed(?:s|ed)?|more than|\w+er than|>"
+_BEFORE_NUMBER = re.compile(
+    rf"(?<!\w)(?:(?P<at_most>at most|within|<=)|(?P<at_least>at least|>=)|(?P<less>{_LESS})|(?P<more>{_MORE}))"
+    r"\s*[^\w\s]?$",
+    re.IGNORECASE,
+)
+_AFTER_NUMBER = re.compile(
+    r"\S*(?: \w+)? or (?:(?P<at_most>less|fewer|lower|under|below)|(?P<at_least>more|higher|over|above))\b",
+    re.I,
+)
+_LARGER = "high|hott|warm|long|bigg|larg|fast|heavi|farth|furth|full|loud|strong|great|dear|prici"
+_EXTREME = re.compile(
+    rf"\b(?:(?P<least>(?:low|cold|cool|cheap|short|small|slow|light|near|clos|few)est|least \w+)"
+    rf"|(?:{_LARGER})est|(?:best|top|most)[ -](?!recent)\w+)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`rest` is the text without the comparison's own words."""
+
+    limit: Quantity
+    is_less: bool
+    includes_limit: bool
+    rest: str
+
+    def holds_for(self, value: float) -> bool:
+        """`value` is in the limit's unit."""
+        if value == self.limit.value:
+            return self.includes_limit
+        return (value < self.limit.value) == self.is_less
+
+
+@dataclass(frozen=True)
+class Extreme:
+    words: str
+    is_least: bool
 
 
 def states_a_condition(text: str) -> bool:
     return bool(_CONDITION.search(text))
+
+
+def describes_a_trigger(description: str) -> bool:
+    """Whether a tool, such as an alarm, waits for a condition itself."""
+    return bool(_TRIGGER.search(description))
+
+
+def comparison_in(text: str) -> Comparison | None:
+    for limit in find_quantities(text):
+        before = _BEFORE_NUMBER.search(text[: limit.begin])
+        if found := before or _AFTER_NUMBER.match(text, limit.end):
+            begin, end = (found.start(), limit.end) if before else (limit.begin, found.end())
+            relation = found.lastgroup or ""
+            is_less, includes_limit = relation in ("less", "at_most"), relation.startswith("at_")
+            return Comparison(limit, is_less, includes_limit, f"{text[:begin]} {text[end:]}")
+    return None
+
+
+def extreme_in(text: str) -> Extreme | None:
+    found = _EXTREME.search(text)
+    return Extreme(found[0], bool(found["least"])) if found else None
+
+
+def is_negated(text: str) -> bool:
+    return len(_NEGATION.findall(text)) % 2 == 1
+
+
+def speaks_of_some(text: str) -> bool:
+    return bool(_SOME.search(text))
+
+
+def refers_back(text: str) -> bool:
+    return bool(_PRONOUN.search(text))
+
+
+def with_subject(text: str, subject: str) -> str:
+    """With `subject` in place of the first pronoun."""
+    return _PRONOUN.sub(lambda _: subject, text, count=1)
+
+
+def telling_roots(text: str) -> set[str]:
+    """The words that narrow a set or state a test."""
+    return roots(SPELT.sub("", _NEGATION.sub("", text).lower())) - _IDLE
+
+
+def opposites(root: str) -> set[str]:
+    """Of a word for a state, as roots."""
+    return {
+        other for pair in _OPPOSITES for one, others in (pair, pair[::-1]) if root in one for other in others
+    }
+
+
+def synonyms(root: str) -> set[str]:
+    return {root}.union(*(side for pair in _OPPOSITES for side in pair if root in side))

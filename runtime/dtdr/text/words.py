@@ -15,6 +15,7 @@ _STOP_WORDS = frozenset(_FILLER.split())
 # Thai and East Asian scripts don't space their words, so each character counts as one.
 _ANY_WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\ud7ff]|\d+|[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]+")
 _ROOT_LETTERS = 5
+_IDENTIFIER = re.compile(r"[A-Za-z][\w-]{0,40}\d|\S{0,200}\w(?:[@/\\_]\w|\.[a-z]\w{1,3}$)")
 
 
 def spaced(name: str) -> str:
@@ -50,9 +51,21 @@ def is_identifier(text: str) -> bool:
     return any(character.isdigit() or character in "@/\\_" for character in text)
 
 
+def identifiers(text: str, with_numbers: bool) -> list[str]:
+    """Its ids, addresses, paths and file names and, `with_numbers`, numbers long enough to be ids."""
+    words = [word.strip("\"'“”.,;:!?()") for word in text.split()]
+    return [
+        word
+        for word in words
+        if _IDENTIFIER.match(word) or (with_numbers and word.isdigit() and len(word) > 2)
+    ]
+
+
 # Words for something that identifies a thing: people say the thing's name, and a tool must look this up.
 HANDLES = frozenset(
-    terms("id address number path url link email phone uuid key token handle code sku tag ref reference")
+    terms(
+        "id address number path url link email phone uuid key token handle code sku tag ref reference barcode"
+    )
 )
 
 

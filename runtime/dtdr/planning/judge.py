@@ -1,0 +1,152 @@
+"""Reading a result for the user's words: does a condition hold, and which items are meant?
+
+A small model answers such questions at chance, so code compares the words and numbers. Where the result
+doesn't say, the verdict is None, and the user is asked.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dtdr.planning.items import LABEL, MAX_ITEMS, Item, is_collection, items_of
+from dtdr.retrieval.graph import Encoder
+from dtdr.text import conditions
+from dtdr.text.conditions import Comparison
+from dtdr.text.units import unit_of
+from dtdr.text.words import is_identifier, roots
+from dtdr.tools.references import as_text
+from dtdr.tools.tool import Call, Tool
+
+# By how much one field or item must be closer in meaning than the next, to be the one that is meant.
+_CLEAR_LEAD = 0.06
+_MAX_EMBEDDED = 24
+_MAX_DESCRIPTION_CHARS = 300
+_NOTHING = (None, False, 0, "", [])
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`background` are the roots that only say what was looked up: those of the tools and of the look-up."""
+
+    encoder: Encoder
+    background: set[str]
+
+    def holds(self, condition: str, result: Any, subject: set[str]) -> bool | None:
+        """Whether some item fits the condition. `subject` are the roots of what "it" may stand for."""
+        items = items_of(result)
+        if len(items) > MAX_ITEMS:
+            return None
+        known = set().union(*(item.words for item in items))
+        about = subject if is_collection(result) else set()
+        if about & known:
+            items = _with_most(about, items)
+        verdicts = self._verdicts(condition, items, may_be_bare=is_collection(result))
+        if is_collection(result) and self._names_what_is_absent(condition, about, known, items):
+            verdicts = []
+        verdict = True if True in verdicts else None if None in verdicts else False
+        return None if verdict is None else verdict != conditions.is_negated(condition)
+
+    def each(self, phrase: str, items: list[Item]) -> list[bool | None]:
+        """For each item, whether it is in the set."""
+        verdicts = self._verdicts(phrase, items, may_be_bare=True)
+        return [None if one is None else one != conditions.is_negated(phrase) for one in verdicts]
+
+    def named(self, text: str, items: list[Item]) -> list[Item]:
+        named = _with_most(roots(text), items)
+        return named if any(item.words & roots(text) for item in named) else []
+
+    def meant(self, request: str, items: list[Item]) -> list[Item]:
+        """Those that the request singles out, if it does."""
+        if len(items) == 1:
+            return items
+        named = _with_most(roots(request), items)
+        if extreme := conditions.extreme_in(request):
+            fields = self._fields(extreme.words, named)
+            if len(fields) == 1 and (having := [item for item in named if fields[0] in item.numbers]):
+                return [(min if extreme.is_least else max)(having, key=lambda item: item.numbers[fields[0]])]
+        if len(named) < len(items):
+            return named
+        closest = self._closest(request, [str(item) for item in items])
+        return [items[closest[0]]] if len(closest) == 1 else []
+
+    def _verdicts(self, text: str, items: list[Item], may_be_bare: bool) -> list[bool | None]:
+        """Negation aside. If it `may_be_bare`, a text that tests nothing fits every item."""
+        comparison = conditions.comparison_in(text)
+        words = conditions.telling_roots(comparison.rest if comparison else text)
+        readings = [{word: _says(item, word, bool(comparison)) for word in words} for item in items]
+        spoken = {word for word in words if any(reading[word] is not None for reading in readings)}
+        verdicts: list[bool | None] = [all(reading[word] for word in spoken) for reading in readings]
+        if comparison:
+            return [
+                one and self._compare(text, comparison, item)
+                for one, item in zip(verdicts, items, strict=True)
+            ]
+        names = roots(" ".join(name for item in items for name in item.fields))
+        is_unexplained = words - spoken - names - self.background or not (spoken or may_be_bare)
+        return [None] * len(items) if is_unexplained else verdicts
+
+    def _compare(self, text: str, comparison: Comparison, item: Item) -> bool | None:
+        def fits(name: str) -> bool:
+            value, unit, wanted = item.numbers[name], unit_of(name, ""), comparison.limit.unit
+            if unit and wanted and unit.dimension == wanted.dimension:
+                value = unit.convert(value, wanted)
+            return comparison.holds_for(value)
+
+        verdicts = set(map(fits, self._fields(text, [item])))
+        if len(verdicts) == 1:
+            return verdicts.pop()
+        return True if verdicts and conditions.speaks_of_some(text) else None
+
+    def _fields(self, text: str, items: list[Item]) -> list[str]:
+        """The numeric fields that the text may be about."""
+        names = list(dict.fromkeys(name for item in items for name in item.numbers))
+        shared = [len(roots(name) & roots(text)) for name in names]
+        names = [name for name, count in zip(names, shared, strict=True) if count == max(shared)]
+        if len(names) < 2 or conditions.speaks_of_some(text):
+            return names
+        return [names[place] for place in self._closest(text, names)]
+
+    def _closest(self, text: str, options: list[str]) -> list[int]:
+        if len(options) > _MAX_EMBEDDED or not options:
+            return list(range(len(options)))
+        closeness = np.array([self.encoder.embed(option) for option in options]) @ self.encoder.embed(text)
+        return np.flatnonzero(closeness > closeness.max() - _CLEAR_LEAD).tolist()
+
+    def _names_what_is_absent(
+        self, condition: str, about: set[str], known: set[str], items: list[Item]
+    ) -> bool:
+        """A name can't be in the list under other words, as a state can."""
+        is_bare = all(item.fields.keys() == {LABEL} for item in items)
+        _, *later = words = condition.split()
+        names = [word for word in words if is_identifier(word) or (word in later and word.istitle())]
+        named = conditions.telling_roots(condition if is_bare else " ".join(names)) - self.background
+        named |= about if is_bare else set()
+        return bool(named) and not named & known and not conditions.comparison_in(condition)
+
+
+def background_of(tool: Tool, look_up: Call) -> set[str]:
+    return roots(
+        f"{tool.name} {tool.description[:_MAX_DESCRIPTION_CHARS]} {as_text(look_up.arguments)}"
+    ) | roots(" ".join(str(schema.get("default", "")) for schema in tool.properties.values()))
+
+
+def _says(item: Item, word: str, is_comparing: bool) -> bool | None:
+    """Whether the item is what the word says, by a flag of that name or by its texts."""
+    same, opposite = conditions.synonyms(word), conditions.opposites(word)
+    for name, value in item.fields.items():
+        is_flag = isinstance(value, bool) or (not is_comparing and not isinstance(value, str))
+        if is_flag and roots(name) & (same | opposite):
+            return (value not in _NOTHING) == bool(roots(name) & same)
+    if item.words & (same | opposite):
+        return bool(item.words & same)
+    state = item.fields.get("state")
+    return state == (word == "on") if isinstance(state, bool) and word in ("on", "off") else None
+
+
+def _with_most(words: set[str], items: list[Item]) -> list[Item]:
+    """The items that share most with the words, and any other that a word of its own names."""
+    uses = Counter(word for item in items for word in item.words & words)
+    shared = [{word for word in item.words & words if uses[word] < len(items)} for item in items]
+    return [item for item, own in zip(items, shared, strict=True) if not any(own < other for other in shared)]

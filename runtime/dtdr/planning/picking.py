@@ -1,0 +1,177 @@
+"""Which of a result's items a call is for: the one that the request singles out, or each of a set."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.intent import Intent
+from dtdr.planning.items import LABEL, MAX_ITEMS, Item, by_key, column_for, items_of
+from dtdr.planning.judge import Judge, background_of
+from dtdr.retrieval.moods import may_write
+from dtdr.retrieval.retriever import Retriever
+from dtdr.retrieval.suppliers import is_handle
+from dtdr.text import conditions
+from dtdr.text.clauses import split_clauses
+from dtdr.text.words import holds, identifiers, roots, spaced
+from dtdr.tools.references import as_text
+from dtdr.tools.schema import choices_of, simplified, types_of
+from dtdr.tools.tool import Call, Schema, Tool
+from dtdr.tools.transcripts import leaves
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A required parameter that names a thing. For a list, `schema` is an item's."""
+
+    name: str
+    schema: Schema
+    is_list: bool = False
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The `values` that are left for the slot. None, for a set whose members aren't known.
+
+    A set takes all of them. Otherwise the model takes one, and it `is_guess` if nothing speaks for any.
+    """
+
+    slot: Slot
+    values: list[Any] | None
+    is_set: bool = False
+    is_guess: bool = False
+
+    def put_in(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """With the set's next member in the slot, or all of them if it is a list."""
+        assert self.values
+        value = self.values if self.slot.is_list else self.values[0]
+        if self.slot.name in arguments:
+            return arguments | {self.slot.name: value}
+        return {
+            name: self.put_in(part) if isinstance(part, dict) else part for name, part in arguments.items()
+        }
+
+
+class Picker:
+    def __init__(self, conversation: Conversation, retriever: Retriever, intent: Intent) -> None:
+        self._turns, self._turn = conversation.turns, conversation.current
+        self._retriever, self._intent = retriever, intent
+
+    def pick(self, tool: Tool) -> Pick | None:
+        slots = list(_slots(simplified(tool.parameters)))
+        if self._intent.each and may_write(tool) and (pick := self._set(tool, slots)):
+            return pick
+        picks = (self._one(tool, slot) for slot in slots if self._is_looked_up(tool, slot))
+        return next(filter(None, picks), None)
+
+    def _is_looked_up(self, tool: Tool, slot: Slot) -> bool:
+        description, suppliers = slot.schema.get("description", ""), self._retriever.descriptions.suppliers
+        is_named = is_handle(slot.name, description) or suppliers.of_parameter(tool, slot.name, description)
+        return bool(is_named) and not choices_of(slot.schema)
+
+    def _one(self, tool: Tool, slot: Slot) -> Pick | None:
+        request = self._turn.request
+        for turn in reversed(self._turns[-2:]):
+            for call, items, column in self._tables(turn, slot):
+                if self._has_own_id(tool, items):
+                    return None
+                is_named = any(roots(request) & item.words for item in items)
+                if turn is not self._turn and not (is_named or conditions.refers_back(request)):
+                    continue
+                meant = self._judge(tool, call).meant(request, items)
+                values = [
+                    value for item, value in zip(items, column, strict=True) if item in meant or not meant
+                ]
+                if unserved := self._unserved(tool, values):
+                    return Pick(slot, unserved, is_guess=len(values) > 1 and not _each_named(request, meant))
+        return None
+
+    def _has_own_id(self, tool: Tool, items: list[Item]) -> bool:
+        """The user's own value beats a result's."""
+        takes_amounts = any(
+            types_of(schema, tool.parameters) & {"integer", "number", "object"} and not is_handle(name, "")
+            for name, schema in tool.properties.items()
+        )
+        seen = " ".join(map(str, items))
+        return any(not holds(seen, word) for word in identifiers(self._turn.request, not takes_amounts))
+
+    def _set(self, tool: Tool, slots: list[Slot]) -> Pick | None:
+        open_slots = [slot for slot in slots if not self._names_a_member(slot)]
+        for slot in open_slots:
+            for call, items, column in self._tables(self._turn, slot):
+                return self._members(tool, slot, self._judge(tool, call), items, column)
+        if not open_slots or (slot := open_slots[0]) is not slots[0]:
+            return None
+        if not (choices := choices_of(slot.schema)):
+            return Pick(slot, None, is_set=True)
+        if len(tool.required) == 1 and not roots(slot.name) & roots(self._intent.each):
+            return None  # The only parameter of "close all the blinds" may be their position.
+        others = roots(" ".join(name for name in tool.properties if name != slot.name))
+        about = roots(f"{tool.name} {slot.name} {tool.description[:200]}") - others
+        judge = Judge(self._retriever.descriptions.encoder, {w for w in about if not conditions.opposites(w)})
+        return self._members(tool, slot, judge, [Item({LABEL: spaced(str(c))}) for c in choices], choices)
+
+    def _names_a_member(self, slot: Slot) -> bool:
+        request = self._turn.request
+        if choices := choices_of(slot.schema):
+            return any(holds(request, spaced(str(choice))) for choice in choices)
+        return bool(identifiers(self._intent.each, False))
+
+    def _members(self, tool: Tool, slot: Slot, judge: Judge, items: list[Item], column: list[Any]) -> Pick:
+        phrase = self._intent.each
+        if conditions.refers_back(phrase):  # "See which are running, and stop each of them."
+            phrase = split_clauses(self._turn.request)[0].text.partition(" and ")[0]
+            judge = Judge(judge.encoder, judge.background | roots(phrase.split()[0]))
+        verdicts = judge.each(phrase, items)
+        if None in verdicts or len(items) > MAX_ITEMS:
+            return Pick(slot, None, is_set=True)
+        spared = judge.named(self._intent.spared, items)
+        rows = zip(items, column, verdicts, strict=True)
+        values = [value for item, value, is_member in rows if is_member and item not in spared]
+        return Pick(slot, self._unserved(tool, values), is_set=True)
+
+    def _tables(self, turn: Turn, slot: Slot) -> Iterator[tuple[Call, list[Item], list[Any]]]:
+        """The results that have a column for the slot, the latest first."""
+        for call, result in reversed(list(zip(turn.calls, turn.results, strict=False))):
+            tool = self._retriever.tools.get(call.name)
+            if result.failed or tool is None or may_write(tool):
+                continue
+            items = items_of(result.value)
+            if not items:
+                yield call, [], []
+            for rows in [items, by_key(items[0])] if len(items) == 1 and choices_of(slot.schema) else [items]:
+                if column := column_for(slot.name, slot.schema, rows):
+                    yield call, rows, column
+
+    def _judge(self, tool: Tool, look_up: Call) -> Judge:
+        background = background_of(self._retriever.tools[look_up.name], look_up) | roots(tool.name)
+        return Judge(self._retriever.descriptions.encoder, background)
+
+    def _unserved(self, tool: Tool, values: list[Any]) -> list[Any]:
+        served = set(leaves([call.arguments for call in self._turn.calls if call.name == tool.name]))
+        return [value for value in dict.fromkeys(values) if as_text(value) not in served]
+
+
+def _slots(schema: Schema) -> Iterator[Slot]:
+    for name in schema.get("required", []):
+        part = schema.get("properties", {}).get(name)
+        if not isinstance(part, dict) or "$ref" in repr(part):
+            continue
+        description = part.get("description", "")
+        if "properties" in part:
+            yield from _slots(part)
+        elif isinstance(items := part.get("items"), dict) and types_of(items) == {"string"}:
+            yield Slot(name, {"description": description} | items, is_list=True)
+        elif (
+            types_of(part) == {"string"}
+            and "format" not in part
+            or types_of(part) == {"integer"}
+            and (is_handle(name, "") or choices_of(part))
+        ):
+            yield Slot(name, part)
+
+
+def _each_named(request: str, items: list[Item]) -> bool:
+    """Whether the request has a word for each that the others lack, as in "cancel Netflix and Spotify"."""
+    own = [frozenset(item.words & roots(request)) for item in items]
+    return len(set(own)) == len(own) > 1
