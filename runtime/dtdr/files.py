@@ -30,9 +30,23 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise DtdrError(f"{path}, line {line}: not valid JSON ({error.msg}).") from error
+        raise DtdrError(f"{path}, line {line}: not valid JSON ({_json_fault(error)}).") from error
     except (RecursionError, ValueError) as error:
         raise DtdrError(f"{path}, line {first_line}: JSON too deep, or a number too long.") from error
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    """Python says "Expecting value" for most of the slips that people make."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "it is empty"
+    if rest.startswith("```"):
+        return "remove the Markdown fence"
+    if rest.startswith(("//", "/*", "#")):
+        return "remove the comment"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return f"remove the comma before {rest[0]}"
+    return error.msg
 
 
 def read_json(path: Path) -> Any:

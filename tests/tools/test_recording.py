@@ -127,6 +127,31 @@ def test_the_users_own_edit_of_a_line_wins(keep, path):
     assert demo.calls[0].arguments["room"] == "hallway"
 
 
+def test_a_request_is_known_again_after_an_editor_retyped_it(keep, path):
+    request = "Let's light the café"
+    keep(light(request, "café"))
+    path.write_text(
+        path.read_text().translate({ord("é"): "e\u0301", ord("'"): "’"}).replace(" in ", "\xa0in ")
+    )
+    assert len(keep(light(request, "café"))) == 1
+    Recorder(path).withdraw(request)
+    assert not path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"```json\n{OLD}\n```", "line 1.*Markdown fence"),
+        (f"{OLD}\n// mine", "line 2.*comment"),
+        (f"{OLD[:-1]}, }}", "line 1.*comma"),
+    ],
+)
+def test_a_slip_in_the_file_is_named(tmp_path, text, cause):
+    (path := tmp_path / "edited.jsonl").write_text(text)
+    with pytest.raises(DtdrError, match=cause):
+        Recorder(path)
+
+
 @pytest.mark.parametrize("old", [OLD, f"\ufeff{OLD}\n", f"{OLD}\r\n", f"{OLD}\r", f"\ufeff\r\n{OLD}"])
 def test_an_existing_file_only_grows(tmp_path, old):
     (path := tmp_path / "old.jsonl").write_bytes(old.encode())

@@ -4,6 +4,7 @@ import difflib
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -58,8 +59,8 @@ def labelled_line(record: dict[str, Any], source: str) -> bytes:
 
 
 def request_key(query: str) -> str:
-    """Equal for requests that differ only in letter case and spacing."""
-    return " ".join(query.casefold().split())
+    """Equal for requests that differ only in letter case, spacing, and how accents and apostrophes are typed."""
+    return " ".join(unicodedata.normalize("NFC", query).casefold().replace("’", "'").split())
 
 
 def is_one_document(text: str) -> bool:
@@ -115,7 +116,7 @@ def _call(entry: Any, number: int, query: str, names: Collection[str]) -> Call:
     if needs is None:
         return _with_inferred_needs(name, arguments or {}, number, query)
     if not isinstance(needs, list) or any(type(need) is not int for need in needs):
-        raise DtdrError(f'the "needs" of call {number} must be a list of call numbers.')
+        raise DtdrError(f'the "needs" of call {number} must be a list of call numbers, such as [1].')
     if wrong := [need for need in needs if not 1 <= need < number]:
         raise DtdrError(
             f"call {number} needs call {wrong[0]}, but can only need earlier calls, counted from 1."

@@ -116,6 +116,6 @@ def _requests_in(path: Path) -> Iterator[str]:
 def _records(line: bytes, request: str) -> bool:
     try:
         entry = json.loads(line)
-        return _SOURCE in entry["labels"] and request_key(entry["query"]) == request_key(request)
+        return _SOURCE in request_key(entry["labels"]) and request_key(entry["query"]) == request_key(request)
     except (ValueError, LookupError, TypeError, AttributeError):
         return False
