@@ -1,9 +1,11 @@
 """`--teacher` against a scripted server on loopback. tests/server/test_as_teacher.py uses a real model."""
 
 import json
+import re
 import resource
 import socket
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -11,16 +13,27 @@ import pytest
 from dtdr import Call, DtdrError
 from dtdr.tools.catalogue import load_tools
 from dtdr.tools.demonstrations import Demonstration, read_demonstrations
-from dtdr_export.labelling import add_examples, client
+from dtdr_export.labelling import add_examples, client, collecting
 from shop import DEMOS, TOOLS
 
 SHOP = {tool.name: tool for tool in load_tools(TOOLS)}
 TRACK, REFUND = SHOP["track_order"], SHOP["refund_order"]
 DECLINED = "Leave order A-1 alone"
+PROGRESS_BAR = re.compile(r"\d% +\S+:\S\S$")
 
 
 def tracking(number, wording="Where is order {}?"):
     return {wording.format(f"A-{number}"): [("track_order", {"order_number": f"A-{number}"})]}
+
+
+@contextmanager
+def files_of_at_most(size):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -141,6 +154,13 @@ def test_a_near_copy_is_left_out(teacher, teach):
     assert [demo.query for demo in teach(count=2)] == ["Where is order A-1?", "Has A-3 shipped?", DECLINED]
 
 
+def test_of_a_large_catalogue_the_teacher_is_offered_the_tool_and_its_rivals(teacher, teach, monkeypatch):
+    monkeypatch.setattr(collecting, "MAX_OFFERED_TOOLS", 2)
+    teach([TRACK, SHOP["check_stock"], SHOP["latest_order"]])
+    offered = next(body["tools"] for _, body in teacher.asked if "tools" in body)
+    assert [tool["function"]["name"] for tool in offered] == ["latest_order", "track_order"]
+
+
 def test_a_second_run_keeps_mended_lines_and_asks_nothing(teacher, teach, path):
     teach()
     path.write_text(path.read_text().replace("A-1", "B-7"))
@@ -170,13 +190,9 @@ def test_a_busy_or_fussy_server_is_asked_again(teacher, teach):
 def test_a_full_disk_leaves_the_saved_examples_whole(teacher, teach, path):
     teach()
     teacher.plans |= tracking(2, "Has {} shipped?")
-    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 20, limits[1]))
-    try:
-        with pytest.raises(DtdrError, match="Can't save the teacher's"):
-            teach(count=2)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    before = path.read_bytes()
+    with files_of_at_most(len(before) + 20), pytest.raises(DtdrError, match="Can't save the teacher's"):
+        teach(count=2)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
 
 
@@ -188,7 +204,7 @@ def fails(command, tmp_path):
 
     def run(*words):
         status, printed, errors = command("export", "--tools", TOOLS, "--out", out, *words)
-        (message,) = [line for line in errors.splitlines() if not line.startswith("Asking the teacher")]
+        (message,) = [line for line in errors.splitlines() if not PROGRESS_BAR.search(line)]
         assert (status, printed) == (1, "") and message.startswith("dtdr: ")
         assert [file.read_text() for file in out.iterdir()] == ["old"]
         return message
@@ -226,6 +242,13 @@ def test_an_unreachable_or_silent_teacher_gets_one_message(fails, monkeypatch):
         assert f"http://{address} can't be reached" in message and "secret" not in message
         own.listen()
         assert "didn't answer" in fails("--teacher", f"http://{address}")
+
+
+def test_a_disk_too_full_for_the_bundle_gets_one_message(fails, tmp_path):
+    (few := tmp_path / "few.jsonl").write_text("\n".join(DEMOS.read_text().splitlines()[:4]))
+    with files_of_at_most(200):
+        message = fails("--demos", few)
+    assert "Can't write the bundle" in message
 
 
 def test_bad_input_is_refused_before_the_teacher_is_asked(teacher, fails, path):

@@ -131,7 +131,8 @@ class _Collector:
 
     def _add_batch(self, topic: Topic, count: int, lacking: int) -> int:
         """Ask for `count` requests, and return how many were kept: at most `lacking`."""
-        known = _requests_for(topic.tool, [*self.examples, *self._demos])
+        # Shown its own orders, a small model copies them where it should write refusals.
+        known = _requests_for(topic.tool, [*self.examples, *self._demos] if topic.wants_call else self._demos)
         kept = 0
         for request in write_requests(self._client, topic, count, known, self._random.randrange(2**31)):
             try:
