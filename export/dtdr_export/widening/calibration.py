@@ -1,30 +1,25 @@
-"""How sure the classifier must be. It is measured only on examples that were held out with all their variants."""
+"""Which tools can be trusted with wording that they never saw. Examples are held out with all their variants."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dtdr.progress import track
-from dtdr.retrieval.orders.reader import OrderReader
 from dtdr.tools.demonstrations import Demonstration, request_key
 from dtdr.tools.tool import Tool
 from dtdr_export.widening.fitting import NOW, Embed, fit, learn, widen
 from dtdr_export.widening.variants import Variant
 
 _FOLDS = 3
-_CHANCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-_MOST_WRONG = 0.03
-# Until this many held-out examples say otherwise, the classifier must be nearly certain.
-_ENOUGH_EXAMPLES, _WARY_CHANCE = 12, 0.9
+_MOST_WRONG = 0.1
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A held-out request that the reader read whole. The variants of one example have a `weight` of 1 in all."""
+    """A held-out request for which the reader was sure of `tool`."""
 
-    chance: float
+    tool: str
     is_right: bool
-    weight: float
 
 
 def folds(demos: Sequence[Demonstration]) -> list[list[Demonstration]]:
@@ -44,7 +39,6 @@ def held_out_trials(
 ) -> list[Trial]:
     variants = list(widen(learn(tools, demos), seed))
     variants += [(demo, Variant(demo.query, None, [])) for demo in demos if not demo.calls]
-    counts = Counter(source.query for source, _ in variants)
     trials = []
     for held_out in track(folds(demos), "Holding out examples"):
         kept = [demo for demo in demos if demo not in held_out]
@@ -54,21 +48,13 @@ def held_out_trials(
         for source, variant in variants:
             # A joined variant holds a second example, which may have been trained on.
             if source in held_out and (variant.tool or variant.calls == []):
-                trials += _tried(reader, variant, 1 / counts[source.query])
+                order = reader.order(variant.text, NOW)
+                if order.call and not order.doubt:
+                    trials.append(Trial(order.call.name, [order.call] == variant.calls))
     return trials
 
 
-def _tried(reader: OrderReader, variant: Variant, weight: float) -> list[Trial]:
-    order = reader.order(variant.text, NOW)
-    return [Trial(order.chance, [order.call] == variant.calls, weight)] if order.is_whole else []
-
-
-def sure_chance(trials: Sequence[Trial], examples: int) -> float:
-    """The lowest chance from which held-out requests are nearly always right."""
-    for chance in _CHANCES:
-        passed = [trial for trial in trials if trial.chance >= chance]
-        wrong = sum(trial.weight for trial in passed if not trial.is_right)
-        is_shown = examples >= _ENOUGH_EXAMPLES and passed
-        if wrong <= _MOST_WRONG * sum(t.weight for t in passed) and (is_shown or chance >= _WARY_CHANCE):
-            return chance
-    return _CHANCES[-1]
+def misread_tools(trials: Sequence[Trial]) -> set[str]:
+    wrong = Counter(trial.tool for trial in trials if not trial.is_right)
+    total = Counter(trial.tool for trial in trials)
+    return {tool for tool, count in wrong.items() if count > _MOST_WRONG * total[tool]}

@@ -12,7 +12,7 @@ from dtdr.retrieval.orders.words import phrase
 from dtdr.text.date_layouts import FORMATS, stated_layout
 from dtdr.text.dates import find_times
 from dtdr.text.numbers import find_quantities, plain
-from dtdr.text.units import unit_of
+from dtdr.text.units import Unit, unit_after, unit_of
 from dtdr.text.words import is_identifier, spaced
 from dtdr.tools.references import mentioned
 from dtdr.tools.schema import choices_of, simplified, types_of
@@ -35,7 +35,14 @@ def find_fields(tool: Tool, calls: Sequence[tuple[str, Call]]) -> list[Field]:
         own = _values(field, [pair for pair in calls if pair[1].name == tool.name])
         alike = _values(replace(field, path=field.path[-1:]), calls)
         found.append(_with_kind(field, tool, own, alike))
+    # Where another parameter names the unit, a number is passed as it was said.
+    if any(unit_after(str(choice), 0)[0] for field in found for choice in choices_of(field.schema) or []):
+        return [replace(field, unit=field.unit if _stated_unit(field) else None) for field in found]
     return found
+
+
+def _stated_unit(field: Field) -> Unit | None:
+    return unit_of(field.path[-1], field.schema.get("description", "")[:500])
 
 
 def value_at(arguments: Any, path: Sequence[str]) -> Any:
@@ -95,10 +102,13 @@ def _number(field: Field, said: list[Said]) -> Field:
     if said and not field.is_list and all(_is_an_hour(query, value) for query, value in said):
         return replace(field, kind="hour")
     pairs = [(quantity, value) for query, value in said for quantity in find_quantities(query)]
-    unit = unit_of(field.path[-1], field.schema.get("description", "")[:500])
-    unit = unit or next((q.unit for q, value in pairs if q.unit and q.value == value), None)
+    unit = _stated_unit(field) or next((q.unit for q, value in pairs if q.unit and q.value == value), None)
     factor = max(_FACTORS, key=lambda factor: sum(plain(q.value * factor) == value for q, value in pairs))
-    return replace(field, kind="number", unit=list(astuple(unit)) if unit else None, factor=factor)
+    is_percent = "percent" in f"{field.name} {field.schema.get('description', '')}".lower() and factor == 1
+    spellings = {"halfway": 50, "half way": 50} if is_percent else {}
+    return replace(
+        field, kind="number", unit=list(astuple(unit)) if unit else None, factor=factor, spellings=spellings
+    )
 
 
 def _is_an_hour(query: str, value: Any) -> bool:
@@ -115,6 +125,13 @@ def _spellings(choices: list[str]) -> dict[str, Any]:
         for name, choice in own.items()
         for synonym in wording.thesaurus("synonyms").get(name, [])
     ]
+    # Word by word: "back left" for rear_left, and "north" for north_field where all are fields.
+    for name, choice in own.items():
+        words = name.split()
+        for at, word in enumerate(words if len(words) > 1 else ()):
+            swaps = [phrase(other) for other in wording.thesaurus("synonyms").get(word, [])]
+            swaps += [""] * (at == len(words) - 1 and sum(other.endswith(f" {word}") for other in own) > 1)
+            others += [(" ".join([*words[:at], swap, *words[at + 1 :]]).strip(), choice) for swap in swaps]
     unique = {name: choice for name, choice in others if len({c for n, c in others if n == name}) == 1}
     return {name: choice for name, choice in (unique | own).items() if name}
 
@@ -146,10 +163,12 @@ def _shape(ids: set[str]) -> str:
     signs = set.intersection(*({sign for sign in text if not sign.isalnum()} for text in ids))
     needed = [re.escape(sign) for sign in sorted(signs)]
     needed += [kind for kind in (r"\d", "[A-Za-z]") if all(re.search(kind, text) for text in ids)]
+    # Names such as web-01 have siblings such as web-main.
+    needed = [kind for kind in needed if kind != r"\d" or "-" not in signs or not "".join(ids).islower()]
     # Without a sign or a digit in common, any one of them still sets an id apart from a word.
     needed += [] if signs or r"\d" in needed else [r"[\d@/\\_.]"]
     absent = [kind for kind in ("[a-z]", "[A-Z]", "@", "/") if not any(re.search(kind, text) for text in ids)]
-    absent = [kind for kind in absent if kind != "[A-Z]" or "[a-z]" in absent]
+    absent = [kind for kind in absent if kind in "@/" or (kind == "[a-z]" and "[A-Z]" not in absent)]
     prefix = re.split(r"\d", os.path.commonprefix(sorted(ids)))[0] if len(ids) > 1 else ""
     prefix = "" if prefix.isalpha() and not all(text[len(prefix) :][:1].isdigit() for text in ids) else prefix
     start = re.escape(prefix) if prefix else r"(?!\d)" * all(not text[0].isdigit() for text in ids)

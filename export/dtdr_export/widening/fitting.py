@@ -13,9 +13,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from dtdr.retrieval.moods import reading_chance
 from dtdr.retrieval.orders.classifier import grams_of
+from dtdr.retrieval.orders.doubts import find_doubt
 from dtdr.retrieval.orders.patterns import Lessons, Pattern
-from dtdr.retrieval.orders.reader import OrderReader, is_whole
+from dtdr.retrieval.orders.reader import OrderReader
 from dtdr.retrieval.orders.readings import read
 from dtdr.retrieval.orders.request import Request
 from dtdr.text.quotations import without_quotations
@@ -32,7 +34,8 @@ Embed = Callable[[str], np.ndarray]
 
 # Relative dates need some day to count from. A fixed one makes export repeatable.
 NOW = datetime(2026, 1, 5, 8)
-_ORDERS_PER_TOOL, _NO_CALLS_PER_TOOL, _JOINED_PER_TOOL = 75, 45, 6
+_ORDERS_PER_TOOL, _NO_CALLS_PER_TOOL, _JOINED_PER_TOOL = 45, 24, 3
+_READING_CHANCE = 0.9
 _VECTOR_SCALE = 4.0
 _INVERSE_RIDGE = 1.0
 
@@ -44,6 +47,9 @@ class Learned:
 
 
 def learn(tools: Sequence[Tool], demos: Sequence[Demonstration]) -> Learned:
+    tools = [
+        replace(t, writes=t.writes and reading_chance(t.name, t.description) < _READING_CHANCE) for t in tools
+    ]
     calls = [(demo.query, call) for demo in demos for call in demo.calls]
     fields = {tool.name: find_fields(tool, calls) for tool in tools}
     for of_tool in fields.values():
@@ -60,8 +66,10 @@ def _checked(pattern: Pattern, templates: Sequence[Template]) -> Pattern:
     """A pattern that has no example, or is certain of a wrong reading of one, leaves its tool to the model."""
     own = [template for template in templates if template.call.name == pattern.tool]
     readings = [(read(pattern, template.request), template) for template in own]
-    misreads = any(is_whole(pattern, r) and not _agrees(r.arguments, t) for r, t in readings)
-    return replace(pattern, is_trusted=bool(own) and not misreads)
+    misreads = any(
+        not find_doubt(pattern, t.request, r, 1.0) and not _agrees(r.arguments, t) for r, t in readings
+    )
+    return replace(pattern, trust="none" if misreads or not own else "full" if len(own) > 1 else "strict")
 
 
 def _agrees(arguments: dict[str, object], template: Template) -> bool:
@@ -99,7 +107,7 @@ def _suits_another(text: str, tool: str, patterns: Sequence[Pattern]) -> bool:
     request = Request(text, wording.lexicon(), NOW)
     keys = {word.key for word in request.words}
     near = (p for p in patterns if p.tool != tool and not keys.isdisjoint([*p.words, *p.actions]))
-    return any(is_whole(pattern, read(pattern, request)) for pattern in near)
+    return any(not find_doubt(pattern, request, read(pattern, request), 1.0) for pattern in near)
 
 
 def fit(
@@ -108,7 +116,7 @@ def fit(
     """The reader, which is not yet calibrated, and its classifier's weights."""
     learned = learn(tools, demos)
     names = [pattern.tool for pattern in learned.patterns]
-    labelled = [(variant.text, variant.tool) for _, variant in widen(learned, seed)]
+    labelled = [(variant.text, variant.tool) for _, variant in widen(learned, seed) if variant.tool]
     labelled += [(template.request.text, template.call.name) for template in learned.templates]
     labelled += [(demo.query, None) for demo in demos if not demo.calls]
     for tool in tools:
@@ -117,7 +125,9 @@ def fit(
     labelled += [(text, None) for text in small_talk.read_text(encoding="utf-8").splitlines()]
     labels = [names.index(name) if name in names else len(names) for _, name in labelled]
     grams, weights = _fit_classifier([text for text, _ in labelled], labels, embed)
-    return OrderReader(Lessons(wording.lexicon(), learned.patterns, grams, 1.0), weights, embed), weights
+    verbs = {action.split()[0] for p in learned.patterns if p.writes for action in p.actions}
+    lexicon = replace(wording.lexicon(), verbs=sorted({*wording.lexicon().verbs, *verbs}))
+    return OrderReader(Lessons(lexicon, learned.patterns, grams), weights, embed), weights
 
 
 def _fit_classifier(texts: list[str], labels: list[int], embed: Embed) -> tuple[list[str], np.ndarray]:

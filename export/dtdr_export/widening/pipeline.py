@@ -7,7 +7,6 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -25,7 +24,7 @@ from dtdr.tools.demonstrations import Demonstration
 from dtdr.tools.references import mentioned
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Tool
-from dtdr_export.widening.calibration import held_out_trials, sure_chance
+from dtdr_export.widening.calibration import held_out_trials, misread_tools
 from dtdr_export.widening.fitting import fit
 
 # With more than this, or with plans of several steps, training a student learns more than widening can.
@@ -46,7 +45,10 @@ def export_widened(tools: Sequence[Tool], demos: Sequence[Demonstration], out: P
         embed = cache(general_encoder().embed)
         trials = held_out_trials(tools, demos, embed, seed)
         reader, weights = fit(tools, demos, embed, seed)
-        lessons = replace(reader.lessons, sure_chance=sure_chance(trials, len({d.query for d in demos})))
+        lessons, misread = reader.lessons, misread_tools(trials)
+        for pattern in lessons.patterns:
+            if pattern.trust == "full" and pattern.tool in misread:
+                pattern.trust = "strict"
         taught = {pattern.tool for pattern in lessons.patterns}
         manifest = Manifest(
             slots=[],
@@ -60,7 +62,9 @@ def export_widened(tools: Sequence[Tool], demos: Sequence[Demonstration], out: P
         arrays = {"centroids": vectors, "probe": embed(PROBE), "classifier": weights}
         write_bundle(Bundle(folder, manifest, list(tools), arrays, list(demos), lessons))
     left = [
-        tool.name for tool in tools if tool.name not in {p.tool for p in lessons.patterns if p.is_trusted}
+        tool.name
+        for tool in tools
+        if tool.name not in {p.tool for p in lessons.patterns if p.trust != "none"}
     ]
     report(f"Widened {len(demos)} examples of {len(taught)} tools.")
     if left:

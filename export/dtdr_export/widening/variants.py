@@ -84,7 +84,9 @@ class Varier:
         if reword:
             self._swap_cues(edits, values)
             self._reword(edits)
-        for _, words in find_phrases(template.frame, wording.lexicon().courtesy):
+        for _, words in find_phrases(
+            template.frame, [*wording.lexicon().courtesy, *wording.lexicon().wanting]
+        ):
             if self._verb and (words[-1].end <= self._verb.begin or words[-1] == template.frame[-1]):
                 _edit(edits, words, "")
         call = Call(

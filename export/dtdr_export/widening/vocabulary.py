@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from dtdr.retrieval.moods import recording_chance
 from dtdr.retrieval.orders.patterns import Field, Pattern
 from dtdr.retrieval.orders.words import FINISH, Phrase, Word, find_phrases, phrase, read_words
 from dtdr.text.words import spaced
@@ -12,6 +13,7 @@ from dtdr_export.widening import wording
 from dtdr_export.widening.cues import find_cues
 from dtdr_export.widening.templates import Template
 
+_SETTING = frozenset(phrase("set change adjust update configure switch turn toggle").split())
 _FIRST_SENTENCE = re.compile(r".{0,300}?(?=[.!?]\s|\n\n|$)", re.DOTALL)
 
 
@@ -20,13 +22,21 @@ def build_pattern(
 ) -> Pattern:
     """`templates` are those of every tool."""
     own = [template for template in templates if template.call.name == tool.name]
-    fields = [_with_neighbours(replace(field, cues=find_cues(field, own)), own) for field in fields]
+    nouns = set(phrase(f"{spaced(tool.name)} {purpose(tool)}").split()) - set(
+        phrase(spaced(tool.name)).split()[:1]
+    )
+    fields = [_with_neighbours(replace(field, cues=find_cues(field, own, nouns)), own) for field in fields]
     frames = [template.frame for template in own]
     described = [read_words(text) for text in (spaced(tool.name), purpose(tool))]
 
     actions = {action for words in [*frames, *described] for action in _actions(words, tool.writes)}
-    actions = (actions | _synonyms(actions, "actions") - _rival_verbs(tool, tools)) - _common_words()
-    words = {word.key for frame in frames for word in frame if not word.key.isdigit()}
+    sets = tool.writes and not _SETTING.isdisjoint(word.key for words in described for word in words[:1])
+    actions = (actions | _synonyms(actions, "actions") - _rival_verbs(tool, tools)) - set(
+        wording.lexicon().asking if not tool.writes else ()
+    )
+    # A doing verb of its own examples says nothing of this tool, but "put" does where it stands for "add".
+    actions -= set(wording.lexicon().doing) if sets else set()
+    words = {word.key for template in own for word in _own_words(template, tool)}
     words |= _described_words(tool, fields) | _nouns_of_values(fields, templates)
     phrases = {
         found for words in [*frames, *described] for found, _ in find_phrases(words, _heads("synonyms"))
@@ -38,9 +48,31 @@ def build_pattern(
     cued |= {name for field in fields if field.kind == "choice" for name in field.spellings} - _keys(frames)
     barred = cued | _opposites(actions | words) - _keys(frames)
     actions, words = ({p for p in group if barred.isdisjoint(p.split())} for group in (actions, words))
+    records = tool.writes and recording_chance(tool.name, tool.description) > 0.5
+    fields = [
+        replace(f, before=sorted({*f.before, "to"})) if sets and f.kind == "number" else f for f in fields
+    ]
     return Pattern(
-        tool.name, tool.writes, fields, sorted(actions), sorted(words - _common_words()), sorted(barred)
+        tool.name,
+        tool.writes,
+        fields,
+        sorted(actions),
+        sorted(words - _common_words()),
+        sorted(barred),
+        sets,
+        records,
     )
+
+
+def _own_words(template: Template, tool: Tool) -> set[Word]:
+    """Not those that any order may hold, nor those of an aside."""
+    request, lexicon = template.request, wording.lexicon()
+    common = (
+        request.among([*lexicon.glue, *lexicon.subjects, *lexicon.stating, *lexicon.pronouns])
+        | request.courteous
+    )
+    aside = request.asides if tool.writes else set()
+    return {word for word in template.frame if not word.key.isdigit()} - common - aside
 
 
 def purpose(tool: Tool) -> str:
@@ -52,7 +84,11 @@ def purpose(tool: Tool) -> str:
 def opening_verb(words: Sequence[Word]) -> Word | None:
     """The first word after any "could you please", unless it is one that no order starts with."""
     lexicon = wording.lexicon()
-    polite = {word for _, found in find_phrases(words, [*lexicon.courtesy, "to"]) for word in found}
+    polite = {
+        word
+        for _, found in find_phrases(words, [*lexicon.courtesy, *lexicon.wanting[:-1], "to"])
+        for word in found
+    }
     first = next((word for word in words if word not in polite and word.key.isalpha()), None)
     is_verb = first and (first.key in wording.verbs() or first.key in lexicon.doing)
     return first if is_verb or (first and first.key not in {*_common_words(), *lexicon.asking}) else None
@@ -83,7 +119,11 @@ def _described_words(tool: Tool, fields: list[Field]) -> set[str]:
     small = (
         {key for key in keys if len(key) < 3 or key in (*lexicon.asking, "from")} if tool.writes else set()
     )
-    return keys - small - {*lexicon.wary, *lexicon.joining}
+    return (
+        keys
+        - small
+        - {*lexicon.wary, *lexicon.pointing, *lexicon.subjects, *lexicon.stating, *lexicon.joining}
+    )
 
 
 def _nouns_of_values(fields: list[Field], templates: Sequence[Template]) -> set[str]:
@@ -148,4 +188,4 @@ def _keys(frames: Sequence[Sequence[Word]]) -> set[str]:
 
 def _common_words() -> set[Phrase]:
     lexicon = wording.lexicon()
-    return {*lexicon.articles, *lexicon.glue, *lexicon.courtesy, *lexicon.doing}
+    return {*lexicon.articles, *lexicon.glue, *lexicon.courtesy, *lexicon.wanting, *lexicon.doing}

@@ -36,7 +36,12 @@ def listed(name: str, title: str) -> list[str]:
 
 @cache
 def lexicon() -> Lexicon:
-    return Lexicon(**{part.name: list(map(phrase, listed("words", part.name))) for part in fields(Lexicon)})
+    # The ending of "it's" is a word only after another.
+    lists = {
+        part.name: [item if item[0] == "'" else phrase(item) for item in listed("words", part.name)]
+        for part in fields(Lexicon)
+    }
+    return Lexicon(**lists | {"verbs": sorted({verb.split()[0] for verb in verbs()})})
 
 
 @cache

@@ -72,10 +72,13 @@ def _is_plain(field: Field, request: Request, span: Span, known: set[str]) -> bo
     keys = {word.key for word in words}
     if keys <= known | MARKS or keys & set(",;!?") or ". " in text:
         return False
-    if find_phrases(words, [*lexicon.wary, *lexicon.joining]):
+    if find_phrases(words, [*lexicon.wary, *lexicon.pointing, *lexicon.joining]):
         return False
     if field.longest >= SENTENCE_WORDS:
-        return True
+        return words[-1] not in request.courteous
+    # In "the hardware label" and "spare keys", a word of the tool's may or may not belong to the value.
+    if words[-1].key in known and not request.spelling(words[-1]).istitle():
+        return False
     is_name = field.is_name and text.istitle()
     has_glue = bool(keys & {*lexicon.glue, *lexicon.articles, "'s"}) and " " in text
     spare = _SPARE_WORDS * (field.longest > 1 or is_name)
@@ -87,8 +90,17 @@ def _has_known_edges(field: Field, request: Request, begin: int, end: int) -> bo
     # At the very start, an unknown verb would pass for part of the value.
     if before not in field.before or before == START:
         return False
+    lexicon = request.lexicon
     if field.longest < SENTENCE_WORDS:
-        return True
+        is_polite = not request.courteous.isdisjoint(request.within(end, len(request.text))[:1])
+        return is_polite or after in (
+            *field.after,
+            FINISH,
+            *MARKS,
+            *lexicon.glue,
+            *lexicon.wary,
+            *lexicon.joining,
+        )
     previous = request.within(0, begin)[-1].key
     cuts_an_article = previous in request.lexicon.articles and _keeps_articles(field, request)
-    return not cuts_an_article and after in (*field.after, FINISH, *request.lexicon.courtesy)
+    return not cuts_an_article and after in (*field.after, FINISH)

@@ -11,7 +11,7 @@ from dtdr.retrieval.orders.words import find_phrases
 from dtdr.text.date_layouts import find_moments
 from dtdr.text.dates import find_times
 from dtdr.text.numbers import Quantity, plain
-from dtdr.text.units import Unit
+from dtdr.text.units import Unit, unit_after
 from dtdr.tools.schema import types_of, value_problems
 
 LIST_SEPARATOR = re.compile(r"\s*,\s*(?:and\s+|&\s*)?|\s+(?:and|&|plus)\s+", re.IGNORECASE)
@@ -19,7 +19,7 @@ LIST_SEPARATOR = re.compile(r"\s*,\s*(?:and\s+|&\s*)?|\s+(?:and|&|plus)\s+", re.
 
 @dataclass(frozen=True)
 class Mention:
-    """Several fields may share one time: it `has` parts, such as a day and a clock, and each `takes` some."""
+    """Fields may share one: it `has` parts, such as a day and a clock, and each `takes` some."""
 
     begin: int
     end: int
@@ -31,8 +31,8 @@ class Mention:
     takes: frozenset[str] = frozenset()
 
     def clashes(self, other: "Mention") -> bool:
-        shares_a_time = self.takes and other.takes and not self.takes & other.takes
-        return self.begin < other.end and other.begin < self.end and not shares_a_time
+        is_shared = self.takes and other.takes and not self.takes & other.takes
+        return self.begin < other.end and other.begin < self.end and not is_shared
 
 
 def find_mentions(field: Field, request: Request) -> list[Mention]:
@@ -46,6 +46,11 @@ def find_mentions(field: Field, request: Request) -> list[Mention]:
 def _choices(field: Field, request: Request) -> Iterator[Mention]:
     for spelling, words in find_phrases(request.words, field.spellings):
         yield Mention(words[0].begin, words[-1].end, field.spellings[spelling])
+    # "72 °F" gives one field its number and another its unit.
+    for choice in set(field.spellings.values()):
+        for quantity in request.quantities:
+            if quantity.unit and quantity.unit == unit_after(choice, 0)[0]:
+                yield Mention(quantity.begin, quantity.end, choice, True, takes=frozenset({"unit"}))
 
 
 def _ids(field: Field, request: Request) -> Iterator[Mention]:
@@ -58,6 +63,11 @@ def _numbers(field: Field, request: Request) -> Iterator[Mention]:
     for quantity in request.quantities:
         if (value := _converted(quantity, field)) is not None:
             yield Mention(quantity.begin, quantity.end, value, is_marked=quantity.unit is not None)
+        elif quantity.unit and not field.unit:
+            has, takes = frozenset({"amount", "unit"}), frozenset({"amount"})
+            yield Mention(quantity.begin, quantity.end, quantity.value, True, False, has, takes)
+    for spelling, words in find_phrases(request.words, field.spellings):
+        yield Mention(words[0].begin, words[-1].end, field.spellings[spelling], is_marked=True)
     if "enum" in field.schema:
         for ordinal, (word, *_) in find_phrases(request.words, request.lexicon.ordinals):
             yield Mention(word.begin, word.end, request.lexicon.ordinals.index(ordinal) + 1, is_marked=True)

@@ -7,6 +7,8 @@ from dtdr.retrieval.orders.words import Phrase
 
 # A "moment" is a date or a time as text, and an "hour" a time as a number. A "flag" is only ever implied.
 Kind = Literal["choice", "number", "moment", "hour", "id", "text", "flag"]
+# "none": it misread one of its own examples. "strict": held-out examples showed it wrong, or there were too few.
+Trust = Literal["none", "strict", "full"]
 
 
 @dataclass
@@ -62,8 +64,11 @@ class Pattern:
     actions: list[Phrase] = field(default_factory=list)
     words: list[Phrase] = field(default_factory=list)
     barred: list[Phrase] = field(default_factory=list)
-    # False if it misread one of its own examples.
-    is_trusted: bool = True
+    # It gives something a new value, so "volume 20" needs no verb.
+    sets: bool = False
+    # It writes a fact down, so "I ran 5 km" is an order.
+    records: bool = False
+    trust: Trust = "full"
 
 
 @dataclass
@@ -73,21 +78,29 @@ class Lexicon:
     articles: list[Phrase]
     glue: list[Phrase]
     courtesy: list[Phrase]
+    wanting: list[Phrase]
     doing: list[Phrase]
+    vague: list[Phrase]
+    shifting: list[Phrase]
     asking: list[Phrase]
-    joining: list[Phrase]
+    subjects: list[Phrase]
+    stating: list[Phrase]
     wary: list[Phrase]
+    pointing: list[Phrase]
+    pronouns: list[Phrase]
+    joining: list[Phrase]
     ordinals: list[Phrase]
+    # The first word of every known way to say what to do.
+    verbs: list[Phrase]
 
 
 @dataclass
 class Lessons:
-    """`grams` name the classifier's rows. It is sure of a tool from `sure_chance` upward."""
+    """`grams` name the classifier's rows."""
 
     lexicon: Lexicon
     patterns: list[Pattern]
     grams: list[str]
-    sure_chance: float
 
     @classmethod
     def parse(cls, record: dict[str, Any]) -> "Lessons":
@@ -98,7 +111,7 @@ class Lessons:
             Pattern(**entry | {"fields": [parse_field(part) for part in entry["fields"]]})
             for entry in record["patterns"]
         ]
-        return cls(Lexicon(**record["lexicon"]), patterns, record["grams"], record["sure_chance"])
+        return cls(Lexicon(**record["lexicon"]), patterns, record["grams"])
 
 
 def nested(values: list[tuple[list[str], Any]]) -> dict[str, Any]:

@@ -1,18 +1,20 @@
 """From a request to its calls, with no language model.
 
-A classifier names the tool, and that tool's pattern reads the values. The reader is sure only when the classifier
-is, and every word of the request is either a value or one that orders for that tool are known to hold.
+A classifier names the likely tools, and each one's pattern reads the values. The reader is sure only when exactly
+one reading leaves no doubt, and the classifier agrees with it.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
 import numpy as np
 
 from dtdr.retrieval.orders.classifier import Classifier
-from dtdr.retrieval.orders.patterns import Lessons, Pattern, nested
+from dtdr.retrieval.orders.doubts import find_doubt
+from dtdr.retrieval.orders.patterns import Lessons, nested
 from dtdr.retrieval.orders.readings import Reading, read
 from dtdr.retrieval.orders.request import Request
 from dtdr.text.clauses import split_clauses
@@ -23,16 +25,19 @@ from dtdr.tools.tool import Call
 _MAX_WORDS = 60
 _MAX_CHARACTERS = 1000
 _MAX_ORDERS = 6
+_TOOLS_TRIED = 4
+# Another reading with no doubt is a rival from this share of the best one's chance.
+_RIVAL_SHARE = 0.15
 
 
 @dataclass(frozen=True)
 class Order:
-    """`chance` is the classifier's. It `is_whole` if it has all its values, and no word is left over or in doubt."""
+    """`chance` is the classifier's. With no `doubt`, the call is sure."""
 
     text: str
     call: Call | None
-    chance: float = 0.0
-    is_whole: bool = False
+    chance: float
+    doubt: str
 
 
 class OrderReader:
@@ -43,7 +48,7 @@ class OrderReader:
 
     def sure_orders(self, text: str, now: datetime) -> list[Order] | None:
         """The request as one order, or else each of its clauses as one."""
-        if self._is_sure(whole := self.order(text, now)):
+        if not (whole := self.order(text, now)).doubt:
             return [whole]
         clauses = split_clauses(text)
         if not 1 < len(clauses) <= _MAX_ORDERS:
@@ -51,7 +56,7 @@ class OrderReader:
         orders = []
         for clause in clauses:
             orders.append(self.order(clause.text, now))
-            if not self._is_sure(orders[-1]):
+            if orders[-1].doubt:
                 return None
         # The same tool twice may be a change of mind: "set it to 20, set it to 21".
         return None if _repeats(orders) or not self._only_joins(text, orders, now) else orders
@@ -60,18 +65,32 @@ class OrderReader:
         """The best guess, sure or not."""
         request = Request(text[:_MAX_CHARACTERS], self.lessons.lexicon, now)
         if len(text) > _MAX_CHARACTERS or len(request.words) > _MAX_WORDS:
-            return Order(text, None)
+            return Order(text, None, 0.0, "it is too long")
         chances = self._classifier.chances(text, self._embed(without_quotations(text)))
-        best = int(chances[:-1].argmax())
-        pattern = self.lessons.patterns[best]
-        reading = read(pattern, request)
-        if reading.missing:
-            return Order(text, _look_up(reading, request), float(chances[best]))
-        call = Call(pattern.tool, escape(reading.arguments, []))
-        return Order(text, call, float(chances[best]), is_whole(pattern, reading))
+        rows = np.argsort(-chances[:-1])[:_TOOLS_TRIED].tolist()
+        tried = [
+            self._read_as(row, request, float(chances[row]))
+            for row in rows
+            if chances[row] > 0.02 or row == rows[0]
+        ]
+        best, *others = [order for _, order in sorted(tried, key=lambda pair: pair[0])]
+        if not best.doubt and any(not o.doubt and o.chance > _RIVAL_SHARE * best.chance for o in others):
+            return replace(best, doubt="another tool fits too")
+        return best
 
-    def _is_sure(self, order: Order) -> bool:
-        return order.is_whole and order.chance >= self.lessons.sure_chance
+    def _read_as(self, row: int, request: Request, chance: float) -> tuple[tuple[bool, float], Order]:
+        """An order for one tool, after a key that sorts the best first."""
+        pattern = self.lessons.patterns[row]
+        reading = read(pattern, request)
+        call = (
+            _look_up(reading, request)
+            if reading.missing
+            else Call(pattern.tool, escape(reading.arguments, []))
+        )
+        doubt = find_doubt(pattern, request, reading, chance)
+        return (bool(doubt), reading.flaws / 2 - math.log(chance + 1e-9)), Order(
+            request.text, call, chance, doubt
+        )
 
     def _only_joins(self, text: str, orders: list[Order], now: datetime) -> bool:
         """Cutting into clauses drops the words between them, and "but" changes what was meant."""
@@ -79,10 +98,6 @@ class OrderReader:
             text = text.replace(order.text, " ", 1)
         between = Request(text, self.lessons.lexicon, now).words
         return all(word.key in self.lessons.lexicon.joining or not word.key.isalpha() for word in between)
-
-
-def is_whole(pattern: Pattern, reading: Reading) -> bool:
-    return pattern.is_trusted and not reading.flaws and reading.says_what_to_do
 
 
 def _repeats(orders: list[Order]) -> bool:

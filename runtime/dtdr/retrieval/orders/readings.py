@@ -6,9 +6,9 @@ from typing import Any
 
 from dtdr.retrieval.orders.free_text import find_texts
 from dtdr.retrieval.orders.mentions import Mention, find_mentions
-from dtdr.retrieval.orders.patterns import Field, Pattern, nested
+from dtdr.retrieval.orders.patterns import Cue, Field, Pattern, nested
 from dtdr.retrieval.orders.request import Request
-from dtdr.retrieval.orders.words import MARKS, Word, find_phrases
+from dtdr.retrieval.orders.words import MARKS, Word
 
 _BEAM = 48
 _MAX_TEXTS = 12
@@ -22,16 +22,21 @@ Taken = tuple[tuple[Field, Mention], ...]
 class Reading:
     arguments: dict[str, Any]
     taken: Taken
+    # The words outside its values: those that say what to do, those that name the thing, and those unknown.
+    actions: set[Word]
+    nouns: set[Word]
     leftovers: list[Word]
     missing: list[Field]
     doubts: int
     support: int
-    says_what_to_do: bool
 
     @property
     def flaws(self) -> float:
         """A leftover word is worse than a doubt about where text ends."""
         return len(self.leftovers) + 1.5 * len(self.missing) + 0.9 * self.doubts
+
+    def is_in_value(self, word: Word) -> bool:
+        return _holds(self.taken, word)
 
 
 def read(pattern: Pattern, request: Request) -> Reading:
@@ -48,10 +53,13 @@ def read(pattern: Pattern, request: Request) -> Reading:
         if len(options) > _BEAM:
             options = sorted(options, key=lambda taken: _rough_cost(taken, request, plain))[:_BEAM]
     readings = [_reading(pattern, request, plain, taken) for taken in options]
-    best, *others = sorted(readings, key=lambda r: (r.flaws, -r.support, _text_length(r.taken)))
+    best, *others = sorted(
+        readings, key=lambda r: (r.flaws, -len(r.taken), -r.support, _text_length(r.taken))
+    )
     has_rival = any(
         other.flaws == best.flaws and best.support - other.support < _CLEAR_LEAD and _differ(best, other)
         for other in others
+        if len(other.taken) == len(best.taken)
     )
     return replace(best, doubts=best.doubts + has_rival)
 
@@ -59,11 +67,13 @@ def read(pattern: Pattern, request: Request) -> Reading:
 def _plain_words(pattern: Pattern, request: Request) -> set[Word]:
     """Those that any order, or an order for this tool, may hold."""
     lexicon = request.lexicon
-    common = [*lexicon.articles, *lexicon.glue, *lexicon.courtesy]
+    common = [*lexicon.articles, *lexicon.glue, *lexicon.pronouns, "'s"]
     common += lexicon.doing if pattern.writes else lexicon.asking
-    found = find_phrases(request.words, common)
-    plain = {word for phrase, words in found if phrase not in pattern.barred for word in words}
-    return plain | {word for word in request.words if word.key in MARKS}
+    common += [*lexicon.subjects, *lexicon.stating] if pattern.records else ["is", "are"]
+    # Beside a number it may mean a change, but in "lock up" it means nothing.
+    common += ["up"] * all(field.kind != "number" for field in pattern.fields)
+    plain = request.among(phrase for phrase in common if phrase not in pattern.barred)
+    return plain | request.courteous | {word for word in request.words if word.key in MARKS}
 
 
 def _candidates(pattern: Pattern, request: Request, plain: set[Word]) -> list[tuple[Field, list[Mention]]]:
@@ -84,27 +94,39 @@ def _candidates(pattern: Pattern, request: Request, plain: set[Word]) -> list[tu
 
 
 def _reading(pattern: Pattern, request: Request, plain: set[Word], taken: Taken) -> Reading:
-    rest = [word for word in request.words if not any(m.begin <= word.begin < m.end for _, m in taken)]
+    rest = [word for word in request.words if not _holds(taken, word)]
+    core = [word for word in rest if word not in request.asides]
     values = [(field.path, mention.value) for field, mention in taken]
     stated = {field.name for field, _ in taken}
-    keys, cued, missing = {word.key for word in rest}, set[Word](), []
+    action_keys, missing, doubts = _matched(pattern.actions, core), [], 0
     for field in (field for field in pattern.fields if field.name not in stated):
-        cues = [cue for cue in field.cues if keys.issuperset(cue.words.split())]
-        if cues:
-            cue = max(cues, key=lambda cue: len(cue.words.split()))
-            values.append((field.path, cue.value))
-            cued |= {word for word in rest if word.key in cue.words.split()}
+        if cues := _cues(field, core, request):
+            values.append((field.path, cues[0].value))
+            action_keys |= {key for cue in cues for key in cue.words.split()}
+            doubts += any(cue.value != cues[0].value for cue in cues)
         elif field.is_required:
             missing.append(field)
-    actions = _matched(pattern.actions, rest)
-    own = actions | _matched(pattern.words, rest)
-    leftovers = [word for word in rest if word not in plain and word not in cued and word.key not in own]
+    noun_keys = _matched(pattern.words, rest) - action_keys
+    actions = {word for word in core if word.key in action_keys}
+    nouns = {word for word in rest if word.key in noun_keys and word not in plain}
+    # An aside may hold any words, but a number or an id in it may be the one that is meant.
+    unknown = [word for word in rest if word not in request.asides or word.key.isdigit()]
+    leftovers = [word for word in unknown if word not in plain and word not in actions and word not in nouns]
     supports = [_support(field, mention, request) for field, mention in taken]
-    doubts = sum(_is_doubtful(*pair, support, taken) for pair, support in zip(taken, supports, strict=True))
-    # "Volume 20" needs no verb, but "ticket IT-42" doesn't say what to do with it.
-    has_setting = len(taken) > 1 or any(field.kind == "number" and not field.supplier for field, _ in taken)
-    says_what_to_do = bool(actions or cued or (own and (has_setting or not pattern.writes)))
-    return Reading(nested(values), taken, leftovers, missing, doubts, sum(supports), says_what_to_do)
+    doubts += sum(_is_doubtful(*pair, support, taken) for pair, support in zip(taken, supports, strict=True))
+    return Reading(nested(values), taken, actions, nouns, leftovers, missing, doubts, sum(supports))
+
+
+def _holds(taken: Taken, word: Word) -> bool:
+    return any(mention.begin <= word.begin < mention.end for _, mention in taken)
+
+
+def _cues(field: Field, words: Sequence[Word], request: Request) -> list[Cue]:
+    """Those that are there and not overruled: by a longer one, or as "on" is in "lights off on the porch"."""
+    keys = {word.key for word in words}
+    found = [cue for cue in field.cues if keys.issuperset(cue.words.split())]
+    found = [cue for cue in found if cue.words not in request.lexicon.glue] or found
+    return [c for c in found if not any(set(c.words.split()) < set(other.words.split()) for other in found)]
 
 
 def _matched(phrases: Sequence[str], words: Sequence[Word]) -> set[str]:
@@ -130,7 +152,7 @@ def _is_doubtful(field: Field, mention: Mention, support: int, taken: Taken) -> 
 def _differ(one: Reading, other: Reading) -> bool:
     """Whether they give some field unrelated words. One text inside another is a matter of edges."""
     places = {field.name: mention for field, mention in one.taken}
-    return len(one.taken) != len(other.taken) or any(
+    return any(
         field.name not in places or not mention.clashes(places[field.name]) for field, mention in other.taken
     )
 
