@@ -1,4 +1,4 @@
-"""Rebuilds the .npz files from the text files beside them: `python models/moods/train.py [reader] [effects]`.
+"""Rebuilds the .npz files from the text beside them: `python models/moods/train.py [reader] [effects] [actions]`.
 
 The data is model-written and model-labelled. wording.py explains its format, and check.py scores the result.
 """
@@ -6,13 +6,14 @@ The data is model-written and model-labelled. wording.py explains its format, an
 import sys
 
 import numpy as np
+from train_actions import action_weights
 from train_effects import effect_weights
 from train_reader import reader_weights
 from wording import HERE
 
 from dtdr.retrieval.weights import VERSION
 
-TRAINERS = {"reader": reader_weights, "effects": effect_weights}
+TRAINERS = {"reader": reader_weights, "effects": effect_weights, "actions": action_weights}
 
 
 def main() -> None:

@@ -11,16 +11,14 @@ from wording import draw, expand, read
 
 from dtdr.retrieval.moods import Effect, tool_features
 
-DRAWS = {"changes": 2600, "reads": 2000, "records": 700}
+DRAWS = {"changes": 2600, "reads": 2600, "records": 700}
 MAX_GRAMS = 6000
 # A larger vector is penalised less, so meaning counts for more beside single words.
 VECTOR_SCALE = 3.0
 STRENGTH = 0.5
 
-Example = tuple[np.ndarray, set[str], int]
 
-
-def tools() -> list[Example]:
+def tool_texts() -> list[tuple[str, str, int]]:
     sections = read("tools.txt")
     examples = []
     for label, effect in enumerate(get_args(Effect)):
@@ -29,12 +27,13 @@ def tools() -> list[Example]:
             subject = expand(f"{{subject_{effect}}}", sections, rng)
             verb = rng.choice(sections[f"verb_{effect}"])
             name, _, description = entry.replace("THING", subject).replace("VERB", verb).partition(":")
-            examples.append((*tool_features(name, description), label))
+            examples.append((name, description, label))
     return examples
 
 
 def effect_weights() -> dict[str, np.ndarray]:
-    vectors, grams, labels = zip(*tools(), strict=True)
+    names, descriptions, labels = zip(*tool_texts(), strict=True)
+    vectors, grams = zip(*map(tool_features, names, descriptions), strict=True)
     counts = Counter(gram for own in grams for gram in own)
     common = sorted(counts, key=lambda gram: (-counts[gram], gram))[:MAX_GRAMS]
     rows = {gram: row for row, gram in enumerate(sorted(gram for gram in common if counts[gram] > 1))}

@@ -65,10 +65,12 @@ def draw(section: str, count: int, sections: Sections) -> list[str]:
 
 
 def as_typed(text: str) -> str:
-    """People leave out punctuation and apostrophes, and speech recognisers always do."""
+    """People leave out apostrophes, articles and punctuation."""
     rng = random.Random(text)
     if rng.random() < 0.12:
         text = text.replace("'", "")
+    if rng.random() < 0.1:
+        text = re.sub(r"(?<= )(the|a|an|my) (?=\w)", "", text)
     if rng.random() < 0.3:
         return re.sub(r"[.,;:!?]+(?=[ <>]|$)", " ", text)
     if text.endswith("?"):

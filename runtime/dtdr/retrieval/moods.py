@@ -7,10 +7,10 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from dtdr.retrieval.actions import logits, tool_text
 from dtdr.retrieval.graph import general_encoder, softmax
 from dtdr.retrieval.reader import read
 from dtdr.retrieval.weights import shipped_rows, shipped_weights
-from dtdr.text.words import spaced
 from dtdr.tools.tool import Tool
 
 Mood = Literal["order", "question", "refusal", "remark", "condition"]
@@ -19,17 +19,16 @@ Effect = Literal["changes", "reads", "records"]
 _MAX_CHARACTERS = 1000
 _PLAINLY_READS = 0.7
 _TOKEN = re.compile(r"\w+|[.,;:!?\"]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
 
 def mood_of(text: str) -> dict[Mood, float]:
     """The probability of each mood, for a whole message."""
-    return dict(zip(get_args(Mood), softmax(read(text[:_MAX_CHARACTERS]).mood).tolist(), strict=True))
+    return dict(zip(get_args(Mood), _chances("mood", text), strict=True))
 
 
 def claim_chance(sentence: str) -> float:
     """The probability that a sentence of a reply says that an action was, is being or will now be done."""
-    return float(softmax(read(sentence[:_MAX_CHARACTERS]).claim)[1])
+    return _chances("claim", sentence)[1]
 
 
 def reading_chance(name: str, description: str) -> float:
@@ -49,13 +48,15 @@ def recording_chance(name: str, description: str) -> float:
 
 def tool_features(name: str, description: str) -> tuple[np.ndarray, set[str]]:
     """The vector and the word features of a tool's name and first sentence."""
-    name, description = (
-        text[:_MAX_CHARACTERS].encode(errors="replace").decode().replace("\u2019", "'").strip()
-        for text in (name, description)
-    )
-    name, sentence = spaced(name), _SENTENCE_END.split(description)[0]
-    grams = _grams(name) | _grams(sentence) | {f"@{gram}" for gram in _grams(name)}
-    return general_encoder().embed(f"{name}: {sentence}"), grams
+    text = tool_text(name, description).encode(errors="replace").decode().replace("\u2019", "'")
+    name, _, sentence = text.partition(":")
+    return general_encoder().embed(text), _grams(name) | _grams(sentence) | {
+        f"@{gram}" for gram in _grams(name)
+    }
+
+
+def _chances(head: str, text: str) -> list[float]:
+    return softmax(read("reader", text[:_MAX_CHARACTERS]).of_whole(head)).tolist()
 
 
 def _grams(text: str) -> set[str]:
@@ -68,5 +69,7 @@ def _effects(name: str, description: str) -> dict[Effect, float]:
     weights, rows = shipped_weights("effects"), shipped_rows("effects", "grams")
     vector, grams = tool_features(name, description)
     known = sorted(rows[gram] for gram in grams if gram in rows)
-    logits = np.einsum("d,dc->c", vector, weights["by_dimension"]) + weights["by_gram"][known].sum(axis=0)
-    return dict(zip(get_args(Effect), softmax(logits + weights["bias"]).tolist(), strict=True))
+    linear = np.einsum("d,dc->c", vector, weights["by_dimension"]) + weights["by_gram"][known].sum(axis=0)
+    # The two models err on different tools, so their mean is seldom both sure and wrong.
+    mean = (linear + weights["bias"] + logits("effect", tool_text(name, description))) / 2
+    return dict(zip(get_args(Effect), softmax(mean).tolist(), strict=True))

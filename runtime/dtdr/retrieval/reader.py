@@ -1,4 +1,4 @@
-"""A small two-way LSTM over the general encoder's word vectors. One pass gives roles, mood and claim."""
+"""Small two-way LSTMs over the general encoder's word vectors. One pass gives all of a network's heads."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from dtdr.retrieval.graph import general_encoder, sigmoid
+from dtdr.retrieval.graph import cosines, general_encoder, sigmoid, unit
 from dtdr.retrieval.weights import shipped_rows, shipped_weights
 from dtdr.text.quotations import QUOTED
 
@@ -33,12 +33,21 @@ class Word:
 
 @dataclass(frozen=True)
 class Reading:
-    """Calibrated logits. `roles` has a row for each word."""
+    """What a network made of a text. `states` has a row for each word."""
 
+    network: str
     words: list[Word]
-    roles: np.ndarray
-    mood: np.ndarray
-    claim: np.ndarray
+    states: np.ndarray
+
+    def of_words(self, head: str) -> np.ndarray:
+        """Calibrated logits, a row for each word."""
+        return _linear(self.network, head, self.states)
+
+    def of_whole(self, head: str) -> np.ndarray:
+        """Calibrated logits."""
+        return _linear(
+            self.network, head, np.concatenate([self.states.max(axis=0), self.states.mean(axis=0)])
+        )
 
 
 def words_of(text: str) -> list[Word]:
@@ -56,29 +65,40 @@ def spelling(form: str) -> str:
     return re.sub(r"\d+", "0", form.replace("'", ""))
 
 
+def likeness(vectors: np.ndarray) -> np.ndarray:
+    """How like each word is to some later and some earlier one. A correction resembles what it replaces."""
+    own = unit(vectors - vectors.mean(axis=0))
+    # Neighbours are alike whatever they mean.
+    pairs = np.triu(cosines(own, own), k=2)
+    return 4 * np.stack([pairs.max(axis=1), pairs.max(axis=0)], axis=1)
+
+
 @lru_cache(maxsize=256)
-def read(text: str) -> Reading:
-    weights, rows = shipped_weights("reader"), shipped_rows("reader", "words")
+def read(network: str, text: str) -> Reading:
+    weights, rows = shipped_weights(network), shipped_rows(network, "words")
     words = words_of(text) or [Word(".", 0, 0)]
     vectors = general_encoder().word_vectors([word.form for word in words])
+    # What all words share is the topic. It comes in by a narrow door, or a topic would stand for a mood.
+    topic = vectors.mean(axis=0)
     own = weights["spellings.weight"][[rows.get(spelling(word.form), 0) for word in words]]
-    states = np.hstack([_linear("narrow", vectors), own])
+    shared = np.tile(_linear(network, "topic", topic), (len(words), 1))
+    states = np.hstack([_linear(network, "narrow", vectors - topic), shared, own, likeness(vectors)])
     for layer in range(LAYERS):
-        states = _lstm(layer, states)
-    whole = np.concatenate([states.max(axis=0), states.mean(axis=0), vectors.mean(axis=0)])
-    return Reading(words, _linear("roles", states), _linear("mood", whole), _linear("claim", whole))
+        states = _lstm(network, layer, states)
+    return Reading(network, words, states)
 
 
-def _linear(name: str, inputs: np.ndarray) -> np.ndarray:
-    weights = shipped_weights("reader")
+def _linear(network: str, name: str, inputs: np.ndarray) -> np.ndarray:
+    weights = shipped_weights(network)
     # Not `@`, whose BLAS threads would take llama.cpp's cores.
     return np.einsum("...i,oi->...o", inputs, weights[f"{name}.weight"]) + weights[f"{name}.bias"]
 
 
-def _lstm(layer: int, inputs: np.ndarray) -> np.ndarray:
+def _lstm(network: str, layer: int, inputs: np.ndarray) -> np.ndarray:
     """Both directions run side by side, the second on the words reversed. Gates are in torch's order."""
-    recurrent = shipped_weights("reader")[f"recurrent{layer}"]
-    driven = np.stack([_linear(f"forward{layer}", inputs), _linear(f"backward{layer}", inputs)[::-1]], axis=1)
+    recurrent = shipped_weights(network)[f"recurrent{layer}"]
+    forward, backward = (_linear(network, f"{way}{layer}", inputs) for way in ("forward", "backward"))
+    driven = np.stack([forward, backward[::-1]], axis=1)
     size = recurrent.shape[-1]
     state = cell = np.zeros((2, size), np.float32)
     states = np.empty((len(inputs), 2, size), np.float32)

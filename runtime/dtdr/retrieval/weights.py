@@ -7,7 +7,7 @@ import numpy as np
 from dtdr.errors import DtdrError
 from dtdr.paths import shipped
 
-VERSION = 2
+VERSION = 3
 
 
 @cache
