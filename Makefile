@@ -4,11 +4,16 @@ VENV ?= .venv
 TORCH := torch==2.13.0
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
+DEMO_MODEL := granite-4.0-350m
+DEMO := $(BIN)/dtdr run --tools examples/home/tools.py --model $(DEMO_MODEL) --yes
 
 .PHONY: assistant-bundle demo test test-tools lint arm
 
 demo: $(VENV)/.runtime
-	$(BIN)/dtdr demo --folder .demo
+	$(DEMO) "Turn off the hall and kitchen lights, and start a timer for 2 minutes"
+	$(DEMO) --explain "If it's below 18 degrees, set the heating to 21.5"
+	$(DEMO) "Don't unlock the front door"
+	$(BIN)/dtdr demo --folder .demo --model $(DEMO_MODEL)
 
 test: test-tools lint
 	$(BIN)/python -m pytest

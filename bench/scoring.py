@@ -113,6 +113,17 @@ def _same(value, wanted) -> bool:
     return value == wanted and isinstance(value, bool) == isinstance(wanted, bool)
 
 
+def is_wanted(case: dict, tools: dict[str, Tool], call: dict, by_values: bool) -> bool:
+    """Whether a case of either kind wants this call, or unless `by_values`, any call to its tool."""
+    name, arguments = call["name"], call["arguments"]
+    if "accept" in case:
+        return any(
+            name in one and (not by_values or _matches(arguments, one[name])) for one in case["accept"]
+        )
+    wanted = [one for one in case["expected"] if one["name"] == name]
+    return any(not by_values or _is_call(one, tools[name], arguments) for one in wanted)
+
+
 def right_tools(calls: Calls, accept: list[dict]) -> bool:
     return sorted(name for name, _ in calls) == sorted(name for wanted in accept for name in wanted)
 

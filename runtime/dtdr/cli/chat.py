@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from dtdr.cli import options
-from dtdr.cli.display import printable, show_outcome
+from dtdr.cli.display import printable, show_outcome, show_reasons
 from dtdr.cli.front import OwnTools, open_front
 from dtdr.cli.recording import Recording
 from dtdr.errors import DtdrError
 from dtdr.files import replacing
 from dtdr.paths import home
+from dtdr.planning.settings import DEFAULT_CAUTION
 from dtdr.planning.trace import Outcome
 
 if TYPE_CHECKING:
@@ -44,21 +45,35 @@ def chat(
     yes: options.Yes = False,
     as_json: Annotated[bool, Option("--json", help="Print each outcome as a line of JSON.")] = False,
     record: options.Record = None,
+    caution: options.Caution = DEFAULT_CAUTION,
+    explain: options.Explain = False,
 ) -> None:
     """Hold a conversation: with the built-in assistant, unless --tools or --bundle is given."""
     recording = Recording(record, system, dry_run)
-    limits = {"profile": profile, "memory_mb": memory_mb, "step_ms": step_ms, "system": system}
+    limits = {
+        "profile": profile,
+        "memory_mb": memory_mb,
+        "step_ms": step_ms,
+        "system": system,
+        "caution": caution,
+    }
     front = open_front(tools, bundle, assistant, yes, model=model, mask=mask, select=select, **limits)
     with closing(front), _line_editing():
-        _Chat(front, recording, steps, dry_run, as_json).loop()
+        _Chat(front, recording, steps, explain, dry_run, as_json).loop()
 
 
 class _Chat:
     def __init__(
-        self, front: "Assistant | OwnTools", recording: Recording, steps: bool, dry_run: bool, as_json: bool
+        self,
+        front: "Assistant | OwnTools",
+        recording: Recording,
+        steps: bool,
+        explain: bool,
+        dry_run: bool,
+        as_json: bool,
     ) -> None:
         self._front, self._steps, self._dry_run, self._as_json = front, steps, dry_run, as_json
-        self._recording = recording
+        self._recording, self._explain = recording, explain
 
     def loop(self) -> None:
         prompt = "> " if sys.stdin.isatty() else ""
@@ -112,6 +127,8 @@ class _Chat:
         print(json.dumps(outcome.as_dict(), default=str) if self._as_json else "", flush=True)
         if self._steps and not self._as_json:
             show_outcome(outcome)
+        if self._explain and not self._as_json:
+            show_reasons(outcome)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from dtdr.planning.trace import Outcome
@@ -53,3 +54,15 @@ def show_outcome(outcome: Outcome) -> None:
             )
         ],
     )
+
+
+def show_reasons(outcome: Outcome) -> None:
+    for number, (step, call) in enumerate(zip_longest(outcome.steps, outcome.calls), 1):
+        if not (call or step.held_back):
+            continue
+        confidence = "" if step.confidence is None else f", confidence {step.confidence:.2f}"
+        lines = [f"{number}. {call_text(shown) if (shown := call or step.proposed) else 'No call'}"]
+        lines += [f"chosen by: {step.chosen_by}{confidence}"] if step.chosen_by else []
+        lines += [f"{name}: from {source}" for name, source in step.sources.items()]
+        lines += [f"held back: {step.held_back}"] if step.held_back and not call else []
+        print(printable("\n" + "\n   ".join(lines)))

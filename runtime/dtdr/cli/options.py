@@ -26,6 +26,13 @@ MemoryMb = Annotated[float | None, Option(help="Cap on the process's peak reside
 StepMs = Annotated[float | None, Option(help="Deadline for each step, not counting the tool's own time.")]
 Mask = Annotated[str, Option(help="What the model sees: hard, weighted, soft, weighted-soft, none or demos.")]
 Select = Annotated[str, Option(help="Who picks tools and arguments: auto, model or retriever.")]
+Caution = Annotated[
+    float, Option(min=0, max=1, help="The confidence that a write needs. Below it, the user is asked first.")
+]
+Explain = Annotated[
+    bool,
+    Option("--explain", help="Show who chose each call, where its values came from, and what was held back."),
+]
 Method = Annotated[str | None, Option(help="A retrieval method.", show_default="the bundle's best")]
 Recall = Annotated[
     float | None, Option(help="How often the mask should hold a right tool.", show_default="0.98")

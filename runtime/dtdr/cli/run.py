@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from dtdr.cli import options
-from dtdr.cli.display import printable, show_outcome
+from dtdr.cli.display import printable, show_outcome, show_reasons
 from dtdr.cli.front import open_front
 from dtdr.cli.recording import Recording
+from dtdr.planning.settings import DEFAULT_CAUTION
 
 
 def run(
@@ -32,6 +33,8 @@ def run(
     yes: options.Yes = False,
     as_json: options.Json = False,
     record: options.Record = None,
+    caution: options.Caution = DEFAULT_CAUTION,
+    explain: options.Explain = False,
 ) -> None:
     """Serve one request: with the built-in assistant, unless --tools or --bundle is given."""
     from dtdr.retrieval.retriever import check_request
@@ -46,6 +49,7 @@ def run(
         "select": select,
         "max_steps": max_steps,
         "system": system,
+        "caution": caution,
     }
     with closing(open_front(tools, bundle, assistant, yes, **settings)) as front:
         outcome = front.plan(request) if dry_run else front.run(request)
@@ -54,4 +58,6 @@ def run(
         print(json.dumps(outcome.as_dict(), default=str))
     else:
         show_outcome(outcome)
+        if explain:
+            show_reasons(outcome)
         print(f"\n{printable(outcome.reply)}")

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from dtdr.cli import options
+from dtdr.planning.settings import DEFAULT_CAUTION, Settings
 
 
 def serve(
@@ -30,14 +31,17 @@ def serve(
     mask: options.Mask = "hard",
     select: options.Select = "auto",
     record: options.Record = None,
+    caution: options.Caution = DEFAULT_CAUTION,
 ) -> None:
     """Serve the OpenAI chat API. Tools come with each request, and the client runs them."""
-    from dtdr.planning.settings import Settings
     from dtdr.server.access import Access
     from dtdr.server.hosting import Server, listen, load_chat
     from dtdr.tools.recording import Recorder
 
-    settings, access = Settings(select, mask, step_ms), Access(host, api_key, tuple(allow_host or ()))
+    settings, access = (
+        Settings(select, mask, step_ms, caution),
+        Access(host, api_key, tuple(allow_host or ())),
+    )
     recorder = Recorder(record) if record else None
     with (
         listen(host, port) as listener,

@@ -8,14 +8,16 @@ from dtdr.planning.intent import Condition, Intent, intent_of
 from dtdr.planning.judge import Judge, background_of
 from dtdr.planning.questions import Hold, Question, Resumed
 from dtdr.retrieval.moods import may_write
-from dtdr.retrieval.retriever import Retriever
+from dtdr.retrieval.retriever import Retriever, rankable
 from dtdr.text import conditions
+from dtdr.text.date_layouts import stated_now
 from dtdr.text.numbers import find_quantities
 from dtdr.text.words import holds, roots, spaced
 from dtdr.tools.tool import Call, Tool
 from dtdr.tools.transcripts import leaves
 
 _MAX_SUBJECTS = 2000
+_NEAR_TOOLS, _NEAR_GAP = 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ def task_of(resumed: Resumed, retriever: Retriever, waits: bool) -> Task:
     intent = intent_of(turn.request, retriever.descriptions.encoder)
     if resumed.is_declined:
         return Task(intent, hold=Hold("the user said no", replies.LEFT_ALONE))
+    if task := _sure_call(resumed, intent, retriever):
+        return task
     for call in resumed.confirmed:
         if call.name in retriever.tools and not turn.repeats(call):
             return Task(intent, call=call, chosen_by="user")
@@ -43,7 +47,10 @@ def task_of(resumed: Resumed, retriever: Retriever, waits: bool) -> Task:
     if not (condition := intent.condition) or not _guards_a_write(condition, retriever):
         return Task(intent)
     if not turn.calls and not is_assumed:
-        return Task(intent, to_check=condition.text)
+        subject = f" ({condition.then})" if conditions.refers_back(condition.text) else ""
+        return Task(
+            replace(intent, request=f"Check whether {condition.text}{subject}"), to_check=condition.text
+        )
     if not turn.results and not is_assumed and waits:
         return Task(intent, hold=Hold(""))
     if not turn.results and not is_assumed:
@@ -63,6 +70,22 @@ def task_of(resumed: Resumed, retriever: Retriever, waits: bool) -> Task:
     return Task(replace(intent, request=request, mood="order", condition=None))
 
 
+def _sure_call(resumed: Resumed, intent: Intent, retriever: Retriever) -> Task | None:
+    """The next step of a plan that the user's examples leave no doubt about."""
+    conversation, turn = resumed.conversation, resumed.conversation.current
+    is_plain = intent.request == turn.request and not (intent.condition or intent.each or turn.failed)
+    if not (retriever.is_widened and is_plain and intent.mood in ("order", "question")):
+        return None
+    plan = retriever.sure_calls(rankable(turn.request), stated_now(conversation.system))
+    if not plan or not all(map(turn.repeats, plan[: len(turn.calls)])):
+        return None
+    if intent.mood == "question" and any(may_write(retriever.tools[call.name]) for call in plan):
+        return None
+    if len(plan) == len(turn.calls):
+        return Task(intent, hold=Hold(""))
+    return Task(intent, call=plan[len(turn.calls)], chosen_by="retriever")
+
+
 def unsettled(condition: str, result: Result | None) -> Hold:
     text = replies.cannot_tell(condition, result)
     return Hold(f"no result settles the condition {condition!r}", text, Question(text))
@@ -70,21 +93,13 @@ def unsettled(condition: str, result: Result | None) -> Hold:
 
 def _guards_a_write(condition: Condition, retriever: Retriever) -> bool:
     """Not a sum's "if the radius is 5", nor an alarm's "if it falls below 3"."""
-    tool = _best_tool(condition.then, retriever)
     has_limit = conditions.comparison_in(condition.text) and not find_quantities(condition.then)
     whole = _best_tool(f"{condition.then} if {condition.text}", retriever)
     if has_limit and may_write(whole) and conditions.describes_a_trigger(whole.description):
         return False
-    return (
-        may_write(tool)
-        or (may_write(whole) and conditions.refers_back(condition.then))
-        or _is_close(condition, retriever)
-    )
-
-
-def _is_close(condition: Condition, retriever: Retriever) -> bool:
     relevance = retriever.descriptions.relevance([condition.then])
-    return any(may_write(retriever.tools[name]) for name in relevance.nearest(3) if relevance.gap(name) < 0.2)
+    near = [name for name in relevance.nearest(_NEAR_TOOLS) if relevance.gap(name) < _NEAR_GAP]
+    return any(may_write(retriever.tools[name]) for name in near)
 
 
 def _asks_for_a_write(text: str, retriever: Retriever) -> bool:

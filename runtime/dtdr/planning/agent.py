@@ -12,7 +12,7 @@ from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.execution import Runner
 from dtdr.planning.planner import Planner
 from dtdr.planning.session import DEFAULT_MAX_STEPS, Session
-from dtdr.planning.settings import Settings
+from dtdr.planning.settings import DEFAULT_CAUTION, Settings
 from dtdr.planning.trace import Outcome
 from dtdr.retrieval.retriever import Retriever, check_request
 from dtdr.tools.catalogue import ToolSource, close_tools, load_tools
@@ -24,6 +24,7 @@ class Agent:
     """Serves requests with `tools`, ranked by a `bundle` if there is one.
 
     `system` holds the developer's own instructions and context.
+    `caution` is the confidence that a write needs. Below it, the request ends in a question.
     `approve` is asked before each call to a tool that writes; without it, every call runs.
     `compose_reply` may word the reply in place of the model, or return None to leave it to the model.
     """
@@ -40,12 +41,13 @@ class Agent:
         step_ms: float | None = None,
         mask: str = "hard",
         select: str = "auto",
+        caution: float = DEFAULT_CAUTION,
         max_steps: int = DEFAULT_MAX_STEPS,
         approve: Callable[[Tool, dict[str, Any]], bool] | None = None,
         compose_reply: Callable[[Turn], str | None] | None = None,
         **retrieval: Any,
     ) -> None:
-        settings = Settings(select, mask, step_ms)
+        settings = Settings(select, mask, step_ms, caution)
         if max_steps < 1:
             raise DtdrError(f"The step limit must be at least 1, not {max_steps}.")
         if not isinstance(system, str):

@@ -7,9 +7,9 @@ from typing import Any
 from dtdr.planning.conversation import Conversation
 from dtdr.planning.sources import Sources
 from dtdr.text.date_layouts import FORMATS, Moment, find_moments, stated_layout, stated_now
-from dtdr.text.numbers import plain
+from dtdr.text.numbers import amounts_in, plain
 from dtdr.text.units import unit_of
-from dtdr.text.words import roots
+from dtdr.text.words import roots, spaced
 from dtdr.tools.schema import alternatives, choices_of, types_of, value_problems
 from dtdr.tools.tool import Schema, Tool
 
@@ -34,7 +34,7 @@ def candidates(
     if choices or "'$ref'" in repr(schema):
         return Candidates()
     if types_of(schema) <= {"integer", "number", "null"}:
-        return _numbers(tool, name, schema, sources)
+        return _clock_hours(name, conversation) or _numbers(tool, name, schema, sources)
     return _dates(moments(tool, name, schema, conversation), schema, has_results=bool(sources.results))
 
 
@@ -76,13 +76,23 @@ def _dates(found: list[Moment], schema: Schema, has_results: bool) -> Candidates
     return Candidates(meanings, is_closed=bool(meanings), unclear=unclear)
 
 
+def _clock_hours(name: str, conversation: Conversation) -> Candidates | None:
+    if "hour" not in spaced(name).split():
+        return None
+    times = find_moments(conversation.current.request, FORMATS["time"], stated_now(conversation.system))
+    hours = [int(time[:2]) for moment in times for time in (moment.value, moment.end)]
+    return Candidates({hour: hour for hour in hours}, is_closed=True) if hours else None
+
+
 def _numbers(tool: Tool, name: str, schema: Schema, sources: Sources) -> Candidates:
     unit = unit_of(name, schema.get("description", "")[:500])
     alike = [q for q in sources.quantities if unit and q.unit and q.unit.dimension == unit.dimension]
     needs_converting = any(quantity.unit != unit for quantity in alike)
     exact: dict[float, float] = {}
     careless: dict[float, float] = {}
-    for quantity in sources.quantities:
+    # With "90 minutes" at hand, the 30 of "2:30" isn't meant.
+    amounts = amounts_in(sources.request) if needs_converting else sources.quantities
+    for quantity in [quantity for quantity in sources.quantities if quantity in amounts or quantity in alike]:
         value = quantity.value
         if unit and quantity.unit and quantity in alike:
             value = plain(quantity.unit.convert(value, unit))

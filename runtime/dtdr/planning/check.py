@@ -1,10 +1,11 @@
 """Whether a call that the model wrote should be made. Small models call something whatever they are told."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from dtdr.planning import confidence, replies
-from dtdr.planning.choice import Choice
+from dtdr.planning import replies
+from dtdr.planning.choice import Choice, choose
+from dtdr.planning.confidence import Proposal, Signals, confidence, signals_of_any, signals_of_write
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Conversation
 from dtdr.planning.intent import Intent
@@ -15,7 +16,7 @@ from dtdr.planning.sources import Sources
 from dtdr.planning.written import Filled, Value
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
-from dtdr.text.words import is_identifier
+from dtdr.text.words import holds, is_identifier
 from dtdr.tools.references import mentioned
 from dtdr.tools.tool import END, Call
 
@@ -32,6 +33,7 @@ _ASKED_GAP = 0.1
 class Verdict:
     """At most one of `hold`, `look_ups` and `missing` is set. With none, the call may be made."""
 
+    signals: Signals
     confidence: float | None = None
     hold: Hold | None = None
     look_ups: list[str] = field(default_factory=list)
@@ -55,54 +57,57 @@ class Checker:
         lacking = (
             [] if look_ups else list(dict.fromkeys([*missing(filled, conversation), *unknown * is_write]))
         )
-        # Values that are still to be found say nothing against the tool.
-        chance = self._confidence(choice, filled, [] if look_ups or lacking else filled.values, is_write)
-        is_whole = not (look_ups or lacking)
-        if hold := self._hold(choice, filled.call, chance, is_write, is_whole, bool(pick and pick.is_guess)):
-            return Verdict(chance, hold)
-        return Verdict(chance, None, look_ups, lacking)
+        proposal = Proposal(tool, choice, filled, is_write, is_whole=not (look_ups or lacking))
+        if not (signals := self._signals(proposal)):
+            return Verdict({}, None, None, look_ups, lacking)
+        chance = confidence(signals, is_write)
+        if hold := self._hold(proposal, chance, is_guess=bool(pick and pick.is_guess)):
+            return Verdict(signals, chance, hold)
+        return Verdict(signals, chance, None, look_ups, lacking)
 
-    def _hold(
-        self, choice: Choice, call: Call, chance: float | None, is_write: bool, is_whole: bool, is_guess: bool
-    ) -> Hold | None:
+    def _hold(self, proposal: Proposal, chance: float, is_guess: bool) -> Hold | None:
         turn, caution = self.consultation.conversation.current, self.consultation.settings.caution
-        if chance is None:
-            return None
-        if not is_write:
+        if not proposal.is_write:
             return Hold("the tool doesn't fit the request") if chance < MIN_READ_CONFIDENCE else None
-        is_asked_for = choice.is_resumed or not turn.calls or self._is_asked_for(call.name)
-        if chance < caution * _WORTH_ASKING or (not is_asked_for and (chance < caution or not is_whole)):
+        is_sure = chance >= caution
+        is_asked_for = self._is_asked_for(proposal)
+        is_worth_asking = is_asked_for and chance >= caution * (_WORTH_ASKING if proposal.is_whole else 1)
+        if not is_worth_asking and not (is_sure and proposal.is_whole and self._is_free_of_results(proposal)):
             return Hold("the request doesn't ask for this", "" if turn.calls else replies.NO_TOOL)
-        if not is_whole or not (chance < caution or (is_guess and caution)):
+        if not proposal.is_whole or (is_sure and not (is_guess and caution)):
             return None
-        call = plain_call(call, turn)
+        call = plain_call(proposal.filled.call, turn)
         reason = "nothing says which item is meant" if is_guess else f"its confidence is under {caution:g}"
         return Hold(reason, text := replies.confirmation(call), Question(text, call))
 
-    def _is_asked_for(self, name: str) -> bool:
+    def _is_asked_for(self, proposal: Proposal) -> bool:
         assert self.offered.relevance
-        return self.offered.relevance.gap(name) <= _ASKED_GAP
+        is_first = not self.consultation.conversation.current.calls
+        is_near = self.offered.relevance.gap(proposal.tool.name) <= _ASKED_GAP
+        return is_first or is_near or proposal.choice.is_resumed
 
-    def _confidence(
-        self, choice: Choice, filled: Filled, values: list[Value], is_write: bool
-    ) -> float | None:
+    def _is_free_of_results(self, proposal: Proposal) -> bool:
+        """Text inside a result never starts an action: the model must choose this one without seeing any."""
+        conversation = self.consultation.conversation
+        if not conversation.current.results:
+            return True
+        blind = replace(
+            conversation, turns=[*conversation.turns[:-1], replace(conversation.current, results=[])]
+        )
+        choice = choose(
+            replace(self.consultation, conversation=blind), self.retriever, self.offered, joined=False
+        )
+        return choice.name == proposal.tool.name
+
+    def _signals(self, proposal: Proposal) -> Signals:
         relevance, conversation = self.offered.relevance, self.consultation.conversation
         if self.consultation.settings.select != "auto" or not relevance or END in self.ruled_out:
-            return None
-        tool, turn = self.retriever.tools[choice.name], conversation.current
-        found = confidence.signals(
-            filled,
-            values,
-            tool,
-            choice,
-            relevance,
-            self.intent or Intent(turn.request),
-            turn,
-            self.retriever.descriptions,
-            is_write,
-            len(conversation.turns) > 1,
-        )
-        return confidence.confidence(found)
+            return {}
+        signals = signals_of_any(proposal, relevance, conversation)
+        if proposal.is_write and self.intent:
+            descriptions = self.retriever.descriptions
+            signals |= signals_of_write(proposal, relevance, conversation, self.intent, descriptions)
+        return {name: round(float(value), 3) for name, value in signals.items()}
 
     def _unknown_id(self, filled: Filled, is_write: bool) -> tuple[list[str], list[str]]:
         """The parameter for whose id the model has put a name, or made one up, and the tools that give it."""
@@ -113,6 +118,7 @@ class Checker:
         for value in filled.values:
             text, description = str(value.value), value.schema.get("description", "")
             is_known = sources.was_looked_up(text) or (value.support == 1 and is_identifier(text))
+            is_known = is_known or (value.support == 1 and holds(description, text))  # such as "home"
             if is_known or mentioned(text) or value.is_listed:
                 continue
             stated = suppliers.of_parameter(tool, value.name, description)

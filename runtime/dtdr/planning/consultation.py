@@ -20,6 +20,14 @@ _MAX_DEFERRED = 64
 _MAX_TOOLS_IN_A_HURRY = 4
 
 
+@dataclass(frozen=True)
+class Deferred:
+    """What the model had written of a call that waits for a look-up, and its log-odds of calling at all."""
+
+    call: Call
+    log_odds: float
+
+
 @dataclass
 class Consultation:
     model: LoadedModel
@@ -28,19 +36,19 @@ class Consultation:
     settings: Settings
     conversation: Conversation
     retriever: Retriever | None
-    deferred: dict[tuple[str, str], Call]
-    """For a request and a look-up, what the model had written of the call that the look-up is for."""
+    deferred: dict[tuple[str, str], Deferred]
+    """By request and look-up."""
     stop: Callable[[], bool] | None = None
     usage: Usage = field(default_factory=Usage)
     started: float = field(default_factory=time.perf_counter)
 
     @property
-    def resumed(self) -> Call | None:
+    def resumed(self) -> Deferred | None:
         """The call that the last one was a look-up for."""
         turn = self.conversation.current
         return self.deferred.get((turn.request, turn.calls[-1].name)) if turn.calls else None
 
-    def defer(self, call: Call, look_up: str) -> None:
+    def defer(self, call: Deferred, look_up: str) -> None:
         self.deferred[self.conversation.current.request, look_up] = call
         if len(self.deferred) > _MAX_DEFERRED:
             del self.deferred[next(iter(self.deferred))]

@@ -1,7 +1,6 @@
 """What a request asks for, once what it rules out and takes back is set aside."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from dtdr.retrieval.graph import Encoder
 from dtdr.retrieval.moods import Mood, mood_of
@@ -41,7 +40,6 @@ class Intent:
     spared: str = ""
 
 
-@lru_cache(maxsize=16)
 def intent_of(request: str, encoder: Encoder) -> Intent:
     """In doubt it is a plain order, and so is a text in another language."""
     if encoder.legibility(without_quotations(request[:MAX_CHARS])) < _MIN_LEGIBILITY:
@@ -55,7 +53,7 @@ def intent_of(request: str, encoder: Encoder) -> Intent:
     parts = _corrected(parts_of(request))
     kept = _without_refusals(parts)
     if not _text(kept, "order", "each"):
-        return replace(intent, mood="refusal")
+        return replace(intent, mood="refusal") if intent.order_chance < _SURE_OF_MOOD else intent
     return replace(
         intent,
         request="".join(part.text for part in kept).strip(_MARKS) if _is_changed(kept, request) else request,

@@ -1,11 +1,14 @@
 """A tool's result as a table: its items, their fields, and the column that a parameter takes its value from."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from dtdr.text.numbers import Quantity, amounts_in
+from dtdr.text.units import unit_of
 from dtdr.text.words import HANDLES, names_a_handle, roots, spaced, terms
 from dtdr.tools.schema import choices_of, value_problems
 from dtdr.tools.tool import Schema
@@ -14,6 +17,7 @@ MAX_ITEMS = 200
 _MAX_FIELDS, _MAX_DEPTH, _MAX_VALUE_CHARS = 40, 4, 300
 # The field of an item that is a bare value, or of the key that an item stands under.
 LABEL = ""
+_FIELD_END = re.compile(r"[.,;] (?=[^.,;:]{1,40}: )")
 
 
 @dataclass(frozen=True)
@@ -28,13 +32,19 @@ class Item:
         values = (v for name, v in self.fields.items() if isinstance(v, str | list) or names_a_handle(name))
         return roots(" ".join(str(value)[:_MAX_VALUE_CHARS] for value in values))
 
-    @property
-    def numbers(self) -> dict[str, float]:
-        return {
-            name: value
-            for name, value in self.fields.items()
-            if isinstance(value, int | float) and not isinstance(value, bool) and not names_a_handle(name)
-        }
+    @cached_property
+    def numbers(self) -> dict[str, Quantity]:
+        """Its amounts, whether as numbers or as texts such as "41 psi". A field's name may give the unit."""
+        found = {}
+        for name, value in self.fields.items():
+            text = value[:_MAX_VALUE_CHARS] if isinstance(value, str) else ""
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                amounts = [Quantity(value, None, (), 0, 0)]
+            else:
+                amounts = amounts_in(text)
+            if len(amounts) == 1 and not names_a_handle(name):
+                found[name] = replace(amounts[0], unit=amounts[0].unit or unit_of(name, ""))
+        return found
 
     def __str__(self) -> str:
         return ", ".join(
@@ -102,6 +112,10 @@ def _flat(value: Any, name: str = LABEL, depth: int = 0) -> Iterator[tuple[str, 
     if isinstance(value, dict) and depth < _MAX_DEPTH:
         for key, part in value.items():
             yield from _flat(part, f"{name} {spaced(str(key))}".strip(), depth + 1)
+    elif not name and isinstance(value, str) and len(parts := _FIELD_END.split(value[:2000])) > 1:
+        # Such as "Doors: locked. Outside: 3 °C."
+        for key, _, part in (part.rpartition(": ") for part in parts):
+            yield spaced(key), part.rstrip(".")
     elif value is None or isinstance(value, str | int | float | list):
         yield name, value
     else:

@@ -14,7 +14,6 @@ from dtdr.planning.items import LABEL, MAX_ITEMS, Item, is_collection, items_of
 from dtdr.retrieval.graph import Encoder
 from dtdr.text import conditions
 from dtdr.text.conditions import Comparison
-from dtdr.text.units import unit_of
 from dtdr.text.words import is_identifier, roots
 from dtdr.tools.references import as_text
 from dtdr.tools.tool import Call, Tool
@@ -23,7 +22,7 @@ from dtdr.tools.tool import Call, Tool
 _CLEAR_LEAD = 0.06
 _MAX_EMBEDDED = 24
 _MAX_DESCRIPTION_CHARS = 300
-_NOTHING = (None, False, 0, "", [])
+_NOTHING: tuple[Any, ...] = (None, False, 0, "", [])
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Judge:
         about = subject if is_collection(result) else set()
         if about & known:
             items = _with_most(about, items)
-        verdicts = self._verdicts(condition, items, may_be_bare=is_collection(result))
+        verdicts = self._verdicts(condition, items, may_be_bare=is_collection(result), is_lenient=True)
         if is_collection(result) and self._names_what_is_absent(condition, about, known, items):
             verdicts = []
         verdict = True if True in verdicts else None if None in verdicts else False
@@ -65,16 +64,22 @@ class Judge:
         if extreme := conditions.extreme_in(request):
             fields = self._fields(extreme.words, named)
             if len(fields) == 1 and (having := [item for item in named if fields[0] in item.numbers]):
-                return [(min if extreme.is_least else max)(having, key=lambda item: item.numbers[fields[0]])]
+                return [
+                    (min if extreme.is_least else max)(having, key=lambda item: item.numbers[fields[0]].value)
+                ]
         if len(named) < len(items):
             return named
         closest = self._closest(request, [str(item) for item in items])
         return [items[closest[0]]] if len(closest) == 1 else []
 
-    def _verdicts(self, text: str, items: list[Item], may_be_bare: bool) -> list[bool | None]:
+    def _verdicts(
+        self, text: str, items: list[Item], may_be_bare: bool, is_lenient: bool = False
+    ) -> list[bool | None]:
         """Negation aside. If it `may_be_bare`, a text that tests nothing fits every item."""
         comparison = conditions.comparison_in(text)
         words = conditions.telling_roots(comparison.rest if comparison else text)
+        # In "failing its health check", only one of the two is a state.
+        words -= {word for word in words & self.background if conditions.opposites(word) & words}
         readings = [{word: _says(item, word, bool(comparison)) for word in words} for item in items]
         spoken = {word for word in words if any(reading[word] is not None for reading in readings)}
         verdicts: list[bool | None] = [all(reading[word] for word in spoken) for reading in readings]
@@ -84,12 +89,15 @@ class Judge:
                 for one, item in zip(verdicts, items, strict=True)
             ]
         names = roots(" ".join(name for item in items for name in item.fields))
-        is_unexplained = words - spoken - names - self.background or not (spoken or may_be_bare)
-        return [None] * len(items) if is_unexplained else verdicts
+        unexplained = words - spoken - names - self.background
+        # "There's a copy on the shelf" is settled by a field `on_shelf`, whatever a copy is.
+        has_state = any(conditions.opposites(word) or word in names for word in spoken)
+        is_unsettled = len(unexplained) > (is_lenient and has_state) or not (spoken or may_be_bare)
+        return [None] * len(items) if is_unsettled else verdicts
 
     def _compare(self, text: str, comparison: Comparison, item: Item) -> bool | None:
         def fits(name: str) -> bool:
-            value, unit, wanted = item.numbers[name], unit_of(name, ""), comparison.limit.unit
+            value, unit, wanted = item.numbers[name].value, item.numbers[name].unit, comparison.limit.unit
             if unit and wanted and unit.dimension == wanted.dimension:
                 value = unit.convert(value, wanted)
             return comparison.holds_for(value)

@@ -12,13 +12,15 @@ from dtdr.errors import DtdrError
 from dtdr.llm.decoding import CutOff, Decoder, Sampling, Usage
 from dtdr.planning import replies
 from dtdr.planning.agenda import task_of
-from dtdr.planning.consultation import Consultation
+from dtdr.planning.consultation import Consultation, Deferred
 from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.intent import intent_of
 from dtdr.planning.prompt import Prompter, View
 from dtdr.planning.questions import Question, Questions, plain_call
 from dtdr.planning.settings import Settings
 from dtdr.planning.step import Decider, Decision
 from dtdr.planning.trace import Step
+from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.tools.tool import END, Call, Schema
 
@@ -46,7 +48,7 @@ class Planner:
         self.model = model
         self.lock = threading.RLock()
         """Held for a whole request by whoever shares the model between threads."""
-        self._deferred: dict[tuple[str, str], Call] = {}
+        self._deferred: dict[tuple[str, str], Deferred] = {}
         self._questions = Questions()
         self.decoder = Decoder(model.engine)
         self.prompter = Prompter(model.engine)
@@ -152,13 +154,15 @@ class Planner:
         is_chat = not consultation.prompt(view, room_tokens).pieces
         if not is_chat and schema is None:
             sampling = replace(sampling, stop=(*sampling.stop, *syntax.reply_stops))
+        is_guarded = not is_chat and schema is None and self._changed_nothing(conversation, retriever)
 
         def write(reply: Reply) -> Iterator[str]:
             consultation.usage = Usage(**{name: getattr(step, name) for name in asdict(Usage())})
             with self._recording(step, consultation.usage):
                 completion = consultation.begin(view, room_tokens)
                 completion.force_tokens([] if is_chat else syntax.before_reply)
-                yield from completion.text(sampling, schema)
+                pieces = completion.text(sampling, schema)
+                yield from replies.without_claims(pieces) if is_guarded else pieces
                 reply.finish = completion.finish
 
         return Reply(write)
@@ -172,6 +176,18 @@ class Planner:
         consultation, speeds = self._consult(conversation, retriever, None), self.model.speeds
         reading_ms = consultation.reading_ms(_reply_view(consultation, step))
         return min(most, int((self.settings.step_ms - step.total_ms - reading_ms) / speeds.decode_ms(1)))
+
+    def _changed_nothing(self, conversation: Conversation, retriever: Retriever | None) -> bool:
+        if retriever is None or not self.takes_care(retriever):
+            return False
+        # "Did you lock it?" may be answered from an earlier turn.
+        is_question = (
+            intent_of(conversation.current.request, retriever.descriptions.encoder).mood == "question"
+        )
+        calls = [call for turn in conversation.turns[0 if is_question else -1 :] for call in turn.calls]
+        return not any(
+            call.name not in retriever.tools or may_write(retriever.tools[call.name]) for call in calls
+        )
 
     def _consult(
         self, conversation: Conversation, retriever: Retriever | None, stop: Callable[[], bool] | None

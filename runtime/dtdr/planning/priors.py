@@ -1,21 +1,27 @@
 """What descriptions add to the model's opinion, in nats. Left alone, a small model stops before it is done."""
 
+import math
+
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Turn
 from dtdr.planning.shortlist import Shortlist
+from dtdr.retrieval.actions import same_action_chance
 from dtdr.retrieval.descriptions import CLEAR_FIT
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.numbers import find_quantities
-from dtdr.text.words import roots
+from dtdr.text.words import identifiers, roots
 from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of, types_of
 from dtdr.tools.tool import END, Tool
 
-_GAP_WEIGHT = 8.0
+_GAP_WEIGHT = 10.0
+_ACTION_WEIGHT, _MIN_ACTION_CHANCE = 2.0, 0.1
 # For going on: with a clause that no call has served, with the call that a look-up was made for, and
 # with the same tool for a value that is left over.
 _UNSERVED, _LOOKED_UP, _LEFT_OVER = 4.0, 6.0, 4.0
-_FED_GAP = 0.15
+_FED_GAP = 0.3
+# Against a tool without parameters, when the request gives an id.
+_TAKES_NO_ID = 4.0
 
 
 def described_priors(
@@ -26,6 +32,12 @@ def described_priors(
     weight = _GAP_WEIGHT * (1 + relevance.legibility) / 2
     nearest = min(map(relevance.gap, offered.tools), default=0.0)
     priors = {name: weight * (nearest - relevance.gap(name)) for name in offered.tools}
+    if not retriever.is_taught:
+        priors = {name: priors[name] + prior for name, prior in _by_action(offered, retriever).items()}
+    if not turn.calls and identifiers(turn.request, with_numbers=False):
+        priors |= {
+            name: priors[name] - _TAKES_NO_ID for name in priors if not retriever.tools[name].properties
+        }
     if END in dict(offered.ranking):
         priors[END] = 0.0
     if not turn.calls or turn.failed:
@@ -41,6 +53,17 @@ def described_priors(
     for name in {call.name for call in turn.calls} & priors.keys():
         priors[name] += _LEFT_OVER * _has_left_over(retriever.tools[name], turn)
     return priors
+
+
+def _by_action(offered: Shortlist, retriever: Retriever) -> dict[str, float]:
+    """Descriptions match by topic, so "cancel my hold" is as near to placing one. This compares the verbs."""
+    assert offered.relevance
+    chances = {}
+    for tool in (retriever.tools[name] for name in offered.tools):
+        clause = retriever.descriptions.clause_for(offered.request, tool.name)
+        chances[tool.name] = max(same_action_chance(clause, tool.name, tool.description), _MIN_ACTION_CHANCE)
+    weight = _ACTION_WEIGHT * offered.relevance.legibility
+    return {name: weight * math.log(chance / max(chances.values())) for name, chance in chances.items()}
 
 
 def _has_left_over(tool: Tool, turn: Turn) -> bool:

@@ -1,14 +1,21 @@
 """Replies written by code, for endings where the model has nothing true to add or no time to add it."""
 
+import re
+from collections.abc import Iterable, Iterator
+
 from dtdr.planning.conversation import Result, Turn
+from dtdr.retrieval.moods import claim_chance
 from dtdr.text.words import spaced
 from dtdr.tools.references import as_text, resolve
 from dtdr.tools.tool import Call
 
 _MAX_RESULT_CHARS = 200
+_CLAIMS = 0.5
+_SENTENCE_END = re.compile(r"(?<=[.!?:])(?=\s)")
 
 LEFT_ALONE = "All right, I'll leave it as it is."
 NO_TOOL = "I have no tool for that, so I changed nothing."
+CANNOT_LOOK = "I have no tool that can look that up."
 NOTHING_CHANGED = "I changed nothing."
 
 
@@ -34,6 +41,22 @@ def nothing_fits(phrase: str) -> str:
     return f'I found nothing that fits "{phrase}".'
 
 
+def after_failure(turn: Turn) -> str:
+    """A small model would say that it was done. Empty unless a call failed, and no later one made up for it."""
+    # By each tool's latest call.
+    has_failed = {call.name: result.failed for call, result in zip(turn.calls, turn.results, strict=False)}
+    return summary(turn) if any(has_failed.values()) else ""
+
+
+def without_claims(pieces: Iterable[str]) -> Iterator[str]:
+    """The model's reply where nothing was changed, up to a sentence that says that something was."""
+    for place, sentence in enumerate(_sentences(pieces)):
+        if claim_chance(sentence) >= _CLAIMS:
+            yield " " * bool(place) + NOTHING_CHANGED
+            return
+        yield sentence
+
+
 def summary(turn: Turn) -> str:
     if not turn.calls:
         return "I made no calls."
@@ -53,3 +76,12 @@ def only_planned(subject: str) -> str:
 def _brief(result: Result) -> str:
     text = "" if result.value is None else " ".join(as_text(result.value)[: 2 * _MAX_RESULT_CHARS].split())
     return text.rstrip(".") if len(text) <= _MAX_RESULT_CHARS else f"{text[:_MAX_RESULT_CHARS]} [cut]"
+
+
+def _sentences(pieces: Iterable[str]) -> Iterator[str]:
+    text = ""
+    for piece in pieces:
+        *whole, text = _SENTENCE_END.split(text + piece)
+        yield from filter(None, whole)
+    if text:
+        yield text

@@ -130,7 +130,9 @@ class Session:
                 outcome.stop = stopped.stop
                 outcome.reply = f"{self._account(turn, stopped.stop)} {stopped.reason}".strip()
             else:
-                outcome.reply = (self._compose(turn) if runs else replies.summary(turn)) or ""
+                outcome.reply = (
+                    (self._compose(turn) or replies.after_failure(turn)) if runs else replies.summary(turn)
+                )
             if not outcome.reply:
                 outcome.reply = self._write_reply(turn, outcome.steps[-1], on_text or (lambda _: None))
             elif on_text:

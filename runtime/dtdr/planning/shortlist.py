@@ -10,8 +10,9 @@ from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.intent import Intent
 from dtdr.planning.settings import Settings
 from dtdr.retrieval.descriptions import CLEAR_FIT, Relevance
-from dtdr.retrieval.moods import Mood, may_write, reading_chance, recording_chance
+from dtdr.retrieval.moods import Mood, may_write, reading_chance
 from dtdr.retrieval.retriever import Ranking, Retriever, rankable
+from dtdr.text.conditions import refers_back
 from dtdr.tools.tool import END, Tool
 
 # Descriptions rank imperfectly, so their mask is wide: it keeps what comes this near the best tool of any clause.
@@ -21,9 +22,9 @@ _FEWEST_TOOLS, _WIDE_TOOLS, _TOOLS_PER_CLAUSE = 3, 4, 2
 _WEAK_FIT = 0.35
 _MAX_BLIND_TOOLS = 32
 _NOVEL = 0.5
-_MAY_READ, _RECORDS = 0.3, 0.5
+_MAY_READ = 0.3
 _CONTEXT_WEIGHT = 0.3
-_LEAST_READER_FIT = 0.1
+_LEAST_READER_FIT, _READER_GAP = 0.1, 0.15
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,12 @@ def readers(subject: str, request: str, retriever: Retriever, ruled_out: Collect
     """The tools that only read, and may know about this part of the request."""
     descriptions = retriever.descriptions
     part, whole = descriptions.relevance([rankable(subject)]), descriptions.relevance([rankable(request)])
-    fits = part.fits + _CONTEXT_WEIGHT * (whole.fits - part.fits)
+    fits = part.fits + (0.5 if refers_back(subject) else _CONTEXT_WEIGHT) * (whole.fits - part.fits)
     relevance = replace(part, fits=fits, gaps=fits.max() - fits)
     nearest = [name for name in relevance.nearest(_MAX_BLIND_TOOLS) if name not in ruled_out]
     names = list(islice((name for name in nearest if not may_write(retriever.tools[name])), _FEWEST_TOOLS))
-    ranking = [(name, 1.0) for name in names if relevance.fit(name) >= _LEAST_READER_FIT]
+    least_fit = max([_LEAST_READER_FIT, *(relevance.fit(name) - _READER_GAP for name in names)])
+    ranking = [(name, 1.0) for name in names if relevance.fit(name) >= least_fit]
     return Shortlist(request, ranking, relevance)
 
 
@@ -119,9 +121,9 @@ def _chances(turn: Turn, retriever: Retriever, request: str, ruled_out: Collecti
 
 
 def _suits(tool: Tool, mood: Mood) -> bool:
-    """A question changes nothing, and a remark at most has a fact written down."""
+    """A question changes nothing, and a remark wants no call."""
     if mood == "remark":
-        return may_write(tool) and recording_chance(tool.name, tool.description) >= _RECORDS
+        return False
     return mood != "question" or not tool.writes or reading_chance(tool.name, tool.description) >= _MAY_READ
 
 

@@ -21,6 +21,9 @@ class Sources:
         self.request = turn.request[:MAX_SOURCE_CHARS]
         self.results = {n: _flat(r.value) for n, r in enumerate(turn.results, 1) if not r.failed}
         self.system = conversation.system[:MAX_SOURCE_CHARS]
+        self._said_earlier = [_flat([past.request, [c.arguments for c in past.calls]]) for past in earlier]
+        searches = [call for past in [*earlier[-1:], turn] for call in past.calls][-1:]
+        self.searched_for = roots(_flat([call.arguments for call in searches]))
         self.earlier = [
             _flat(said)
             for past in reversed(earlier)
@@ -74,7 +77,9 @@ class Sources:
         results = ((f"result {number}", text) for number, text in reversed(self.results.items()))
         earlier = (("earlier turn", text) for text in self.earlier)
         texts = [("request", self.request), *results, *earlier, ("system text", self.system)]
-        return next((name for name, text in texts if holds(text, as_text(value))), "")
+        if isinstance(value, str):
+            return next((name for name, text in texts if holds(text, value)), "")
+        return next((name for name, text in texts if abs(value) in _index([text])[2]), "")
 
     def listed_id(self, name: str) -> str | None:
         """The one id on the one line of the system text that has all the words of this name."""
@@ -96,7 +101,7 @@ class Sources:
     def _asked_for(self) -> tuple[str, set[str], set[float]]:
         asked = roots(self.request)
         lines = [line for line in self.system.split("\n") if roots(line) & asked]
-        return _index([self.request, *self.results.values(), *self.earlier, *lines])
+        return _index([self.request, *self.results.values(), *self._said_earlier, *lines])
 
 
 def _index(texts: list[str]) -> tuple[str, set[str], set[float]]:

@@ -8,17 +8,18 @@ from dataclasses import dataclass, field, replace
 from dtdr.planning import check, replies
 from dtdr.planning.agenda import Task, unsettled
 from dtdr.planning.choice import Choice, choose
-from dtdr.planning.consultation import Consultation
+from dtdr.planning.consultation import Consultation, Deferred
 from dtdr.planning.picking import Pick, Picker
 from dtdr.planning.pointed import Pointer
 from dtdr.planning.prompt import View
 from dtdr.planning.questions import Hold
+from dtdr.planning.revising import Reviser
 from dtdr.planning.shortlist import Shortlist, readers, shortlist
 from dtdr.planning.trace import Step
 from dtdr.planning.written import Filled, Writer
+from dtdr.retrieval.descriptions import CLEAR_FIT
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
-from dtdr.tools.references import call_text
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import END, Call
 
@@ -74,7 +75,7 @@ class Decider:
         for choice, offered in self.choices(waits):
             if choice.name != END and (decision := self._checked(choice, offered)):
                 return decision
-        return self.held(self._hold) if self._hold else Decision(None, self.step)
+        return self.held(self._hold or self._unanswerable() or Hold(""))
 
     def call_to(self, name: str) -> Decision:
         self.step.offered, self.step.chosen_by = [name], "client"
@@ -88,7 +89,7 @@ class Decider:
 
     def held(self, hold: Hold) -> Decision:
         self.step.offered, self.step.held_back = self.step.offered or [END], hold.reason
-        return Decision(None, self.step, hold=hold)
+        return Decision(None, self.step, hold=hold if hold.reason else None)
 
     def choices(self, waits: bool) -> Iterator[tuple[Choice, Shortlist]]:
         """The model may add to its open message. If it doesn't, it sees the results, and may start another."""
@@ -97,14 +98,31 @@ class Decider:
         is_the_models = self._select == "model" or (self._select == "auto" and offered.relevance is not None)
         has_failed = len(turn.calls) in turn.failed
         resumed = self._consultation.resumed
-        if resumed and self._select == "auto" and not has_failed and resumed.name in offered.tools:
+        if resumed and self._select == "auto" and not has_failed and resumed.call.name in offered.tools:
             if not (waits and turn.pending):
-                yield Choice(resumed.name, self._consultation.view(offered), is_resumed=True), offered
+                yield (
+                    Choice(
+                        resumed.call.name, self._consultation.view(offered), resumed.log_odds, is_resumed=True
+                    ),
+                    offered,
+                )
             return
         if is_the_models and turn.is_open and not has_failed:
             yield choose(self._consultation, self._retriever, offered.with_end(), joined=True), offered
         if not (is_the_models and waits and turn.pending):
             yield choose(self._consultation, self._retriever, offered, joined=False), offered
+
+    def _unanswerable(self) -> Hold | None:
+        """Asked how something stands that the tools can only change, a small model would make it up."""
+        conversation = self._conversation
+        has_context = len(conversation.turns) > 1 or conversation.system or self._turn.calls
+        if has_context or not (self._intent and self._intent.mood == "question"):
+            return None
+        relevance = self._retriever.descriptions.relevance([rankable(self._turn.request)])
+        (name,) = relevance.nearest(1)
+        if relevance.fit(name) < CLEAR_FIT or not may_write(self._retriever.tools[name]):
+            return None
+        return Hold(f"it is a question, and {name} would change something", replies.CANNOT_LOOK)
 
     def _check_condition(self, condition: str) -> Decision:
         with self._retrieving():
@@ -142,34 +160,40 @@ class Decider:
             return None  # A write waits for the results of the reads before it.
         pick = None if joined else self._pick(tool.name)
         if pick and pick.is_set and not pick.values:
-            return self._without_members(pick, tool.name, offered)
+            return self._without_members(pick, choice)
         filled = self._fill(choice, offered.relevance is None, pick)
         if turn.repeats(filled.call) and len(turn.calls) not in turn.failed:
             return self._instead_of_repeating(choice, filled)
         checker = check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
         verdict = checker.verdict(choice, filled, pick)
-        self.step.confidence = verdict.confidence
+        self.step.proposed, self.step.signals, self.step.confidence = (
+            filled.call,
+            verdict.signals,
+            verdict.confidence,
+        )
         if verdict.hold:
-            self.step.proposed, self._hold = call_text(filled.call), verdict.hold
+            self._hold = verdict.hold
             return None
         if verdict.look_ups:
             filled = self._look_up(
-                offered.only(verdict.look_ups), joined, for_call=check.kept_for_later(filled)
+                offered.only(verdict.look_ups),
+                joined,
+                for_call=Deferred(check.kept_for_later(filled), choice.call_log_odds),
             )
             return Decision(filled.call, self.step, check.missing(filled, self._conversation), joined=joined)
         if joined and verdict.missing:
             return None  # The value may be in the results that the model hasn't seen yet.
         return Decision(filled.call, self.step, verdict.missing, joined=joined)
 
-    def _without_members(self, pick: Pick, name: str, offered: Shortlist) -> Decision | None:
+    def _without_members(self, pick: Pick, choice: Choice) -> Decision | None:
         """The set is empty, or has yet to be looked up, or the result doesn't say what is in it."""
         assert self._intent
-        phrase, turn = self._intent.each, self._turn
+        phrase, turn, name = self._intent.each, self._turn, choice.name
         if pick.values is not None:
             return self.held(Hold(f"no item fits {phrase!r}", replies.nothing_fits(phrase)))
         listers = readers(phrase, turn.request, self._retriever, self._ruled_out)
         if listers.ranking and not set(listers.tools) & {call.name for call in turn.calls}:
-            filled = self._look_up(listers, joined=False, for_call=Call(name))
+            filled = self._look_up(listers, joined=False, for_call=Deferred(Call(name), choice.call_log_odds))
             return Decision(filled.call, self.step, check.missing(filled, self._conversation))
         self.step.held_back = f"no result says which items {phrase!r} means"
         return Decision(Call(name), self.step, [pick.slot.name])
@@ -183,7 +207,7 @@ class Decider:
             return Decision(filled.call, self.step)
         return self.next_call(waits=False)
 
-    def _look_up(self, offered: Shortlist, joined: bool, for_call: Call | None = None) -> Filled:
+    def _look_up(self, offered: Shortlist, joined: bool, for_call: Deferred | None = None) -> Filled:
         """The model may only call one of these. The step after it goes on with `for_call`."""
         self.step.offered = offered.tools
         choice = choose(self._consultation, self._retriever, offered, joined)
@@ -224,13 +248,19 @@ class Decider:
         tool, resumed = self._retriever.tools[choice.name], self._consultation.resumed
         if not tool.properties and not problems(tool, {}) and not tool.parameters.get("additionalProperties"):
             return Filled(Call(tool.name))
-        given = resumed.arguments if resumed and resumed.name == tool.name else {}
+        given = resumed.call.arguments if resumed and resumed.call.name == tool.name else {}
         picked = (
             {pick.slot.name: pick.values[:1] if pick.is_set else pick.values} if pick and pick.values else {}
         )
         given = {name: value for name, value in given.items() if name not in picked}
-        writer = Writer(self._consultation, tool, choice.view or View([tool.name]), self._max_tokens, picked)
-        filled = writer.whole_call(given)
+        view = choice.view or View([tool.name])
+        filled = Writer(self._consultation, tool, view, self._max_tokens, picked).whole_call(given)
+        if self._intent and may_write(tool):
+            better = Reviser(tool, filled, self._conversation, self._retriever.descriptions).better_values()
+            if better.keys() - picked.keys() - given.keys():
+                filled = Writer(self._consultation, tool, view, self._max_tokens, better | picked).whole_call(
+                    given
+                )
         if pick and pick.is_set:
             filled.call = replace(filled.call, arguments=pick.put_in(filled.call.arguments))
         return filled

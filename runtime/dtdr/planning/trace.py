@@ -31,7 +31,8 @@ class Step:
     confidence: float | None = None
     chosen_by: str = ""
     sources: dict[str, str] = field(default_factory=dict)
-    proposed: str = ""
+    proposed: Call | None = None
+    signals: dict[str, float] = field(default_factory=dict)
     held_back: str = ""
 
     def as_dict(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from dtdr.planning.consultation import Consultation
 from dtdr.planning.drafts import Drafter
 from dtdr.planning.prompt import View
 from dtdr.planning.sources import Sources
-from dtdr.text.words import names_a_handle, roots
+from dtdr.text.words import names, names_a_handle, roots, with_its_path
 from dtdr.tools.references import escape, map_strings, mentioned, sole_reference, strings_in
 from dtdr.tools.schema import choices_of, parameter_schema, problems, simplified, types_of, value_problems
 from dtdr.tools.tool import Call, Schema, Tool
@@ -90,8 +90,8 @@ class Writer:
         if is_free_form or schema.keys() & set(_TIES_MEMBERS) or len(tool.properties) > MAX_UNORDERED_MEMBERS:
             written = self._write(Members(whole=schema))
         else:
-            names = [name for name in tool.properties if name not in given and self._may_be_given(name)]
-            schemas = {name: self._narrowed(name, name in tool.required) for name in names}
+            wanted = [name for name in tool.properties if name not in given and self._may_be_given(name)]
+            schemas = {name: self._narrowed(name, name in tool.required) for name in wanted}
             required = tuple(name for name in tool.required if name not in given)
             written = self._write(Members(schemas, required, given))
         arguments = self._settled_object(schema, written.members, written.chances, False)
@@ -183,11 +183,17 @@ class Writer:
             return self._settled_object(schema, value, dict.fromkeys(value, chance), is_optional)
         if isinstance(value, list):
             items = [self._settled(name, _item_schema(schema), item, chance, is_optional) for item in value]
-            is_set = schema.get("uniqueItems")
+            is_set = schema.get("uniqueItems") or (self._picked and choices_of(_item_schema(schema) or {}))
             return [item for at, item in enumerate(items) if not (is_set and item in items[:at])]
         if value is None:
             return None
-        found = Candidates() if isinstance(value, bool) else self._candidates(name, schema)
+        if isinstance(value, str) and not choices_of(schema):
+            value = with_its_path(self._sources.request, value)
+        found = (
+            Candidates()
+            if isinstance(value, bool) and name not in self._picked
+            else self._candidates(name, schema)
+        )
         if isinstance(value, str) and names_a_handle(name) and not choices_of(schema):
             value = self._sources.listed_id(value) or value
         if value in found.meanings or self._references(value):
@@ -195,10 +201,13 @@ class Writer:
         elif isinstance(value, bool):
             support = float(bool((roots(name) - roots(self._tool.name)) & roots(self._sources.request)))
         else:
-            support = self._sources.support(value, is_optional)
+            is_named = (
+                isinstance(value, str) and bool(choices_of(schema)) and names(self._sources.request, value)
+            )
+            support = 1.0 if is_named else self._sources.support(value, is_optional)
             # The model's chance of a copy in another script says only how badly it spells it.
             chance = 1.0 if support == 1 and not str(value).isascii() else chance
-        source = self._sources.origin(value) or (
+        source = ("" if isinstance(value, bool) else self._sources.origin(value)) or (
             "request" if support >= MIN_SUPPORT else "default" if value == schema.get("default") else "model"
         )
         self._values.append(
@@ -214,11 +223,26 @@ class Writer:
         for name, value in members.items():
             may_go, first = name in described and name not in schema.get("required", []), len(self._values)
             value = self._settled(name, described.get(name), value, chances[name], is_optional or may_go)
-            if may_go and not any(map(_was_given, self._values[first:])):
+            if may_go and not any(map(self._was_given, self._values[first:])):
                 del self._values[first:]
             else:
                 kept[name] = value
         return kept
+
+    def _was_given(self, value: Value) -> bool:
+        if value.support >= MIN_SUPPORT:
+            # The name that was looked up has done its work, and is no note or label too.
+            return value.is_listed or not (
+                self._picked and roots(str(value.value)) & self._sources.searched_for
+            )
+        # It may be the meaning of a word in the request, if any is left that could mean it.
+        spare = roots(self._sources.request) - roots(f"{self._tool.name} {self._tool.description[:300]}")
+        is_inferred = (
+            value.is_listed
+            and value.chance >= _SURE_OF_CHOICE
+            and any(len(word) > 3 and word.isalpha() for word in spare)
+        )
+        return is_inferred and value.value != value.schema.get("default")
 
     def _mended(self, written: Written) -> dict[str, Any]:
         """For what a grammar can't express, the model picks again among the request's words that are valid."""
@@ -255,9 +279,3 @@ def _item_schema(schema: Schema) -> Any:
     """What the list's description says, such as a unit, holds for its items."""
     items = schema.get("items")
     return {"description": schema.get("description", "")} | items if isinstance(items, dict) else items
-
-
-def _was_given(value: Value) -> bool:
-    if value.support >= MIN_SUPPORT:
-        return True
-    return value.is_listed and value.chance >= _SURE_OF_CHOICE and value.value != value.schema.get("default")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -195,6 +196,13 @@ class Descriptions:
         fits = np.max([match.fits for match in matches], axis=0)
         legibility = min(self.encoder.legibility(without_quotations(text)) for text in texts)
         return Relevance(self._rows, fits, gaps, matches[0].scores, legibility)
+
+    def clause_for(self, request: str, name: str) -> str:
+        """The one that the tool comes nearest, and any other in which it is the best."""
+        match, row = self.match(request), self._rows[name]
+        is_its = match.scores.max(axis=1) - match.scores[:, row] <= _SERVED_GAP
+        is_its[match.scores[:, row].argmax()] = True
+        return ", ".join(compress(match.clauses, is_its))
 
     def _match(self, request: str) -> Match:
         clauses = split_clauses(request)

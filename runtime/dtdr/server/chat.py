@@ -189,7 +189,9 @@ class _Responder:
 
     def _write_text(self) -> None:
         schema = self._request.reply_schema
-        self._say(self._by_code(self._question) if self._question and schema is None else self._by_model())
+        may_call = self._retriever.tools and self._request.choice.mode != "none"
+        ours = self._question or (replies.after_failure(self._turn) if may_call else "")
+        self._say(self._by_code(ours) if ours and schema is None else self._by_model())
         if schema is None and not self.answer.text and self._turn.calls and self.answer.finish == "stop":
             self._say(self._by_code(replies.summary(self._turn)))
         if schema is not None and self.answer.finish == "stop":

@@ -21,6 +21,7 @@ _GOES_ON = re.compile(
 _STATEMENT = re.compile(
     r"(?:the|it|its|this|these|they|my|our|his|her|their|here|there|i have|i am|i'm)\b", re.I
 )
+_PHRASE_END = re.compile(r"[,;.!?]\s|\s(?:and|but|then)\s")
 _MIN_WORDS = 2
 # Where a new demand starts with no mark before it, as in dictation. Words of asking count only in text that has no
 # marks at all, and not after "saying": there they are part of a message.
@@ -76,6 +77,11 @@ def split_clauses(request: str) -> list[Clause]:
     texts = [part.strip() for part in parts if part.strip()] or [request]
     texts[MAX_CLAUSES - 1 :] = [" ".join(texts[MAX_CLAUSES - 1 :])] if len(texts) >= MAX_CLAUSES else []
     return [Clause(text, bool(_STATEMENT.match(text))) for text in texts]
+
+
+def phrases(request: str) -> list[str]:
+    """Cut finer than clauses: at every comma and "and"."""
+    return [part for part in _PHRASE_END.split(request) if part.strip()] or [request]
 
 
 def _cut_run_on(text: str, begin: int, end: int, has_marks: bool) -> Iterator[tuple[int, int]]:

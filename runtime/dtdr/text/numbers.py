@@ -27,6 +27,8 @@ _NUMBER = re.compile(
     r"(?P<half> and a half\b)?",
     re.IGNORECASE,
 )
+_IN_A_CODE = re.compile(r"(?:[A-Za-z]|\w[-_:/.])$")
+_GOES_ON_AS_CODE = re.compile(r"[-_:/.]\d|[A-Za-z]| ?[ap]\.?m\b| o'clock", re.IGNORECASE)
 _HALF_MORE = " and a half"
 _LINKS = ("", "and", ",")
 
@@ -70,6 +72,17 @@ def find_quantities(text: str) -> list[Quantity]:
         else:
             found.append(Quantity(plain(-value if match["sign"] else value), unit, parts, match.start(), end))
     return found
+
+
+def amounts_in(text: str) -> list[Quantity]:
+    """The quantities that are no part of an id, a date or a time of day."""
+    return [
+        quantity
+        for quantity in find_quantities(text)
+        if not _IN_A_CODE.search(text[max(quantity.begin - 2, 0) : quantity.begin])
+        and not _GOES_ON_AS_CODE.match(text, quantity.end)
+        and text[quantity.begin : quantity.end].lower() != "one"
+    ]
 
 
 def plain(number: float) -> int | float:

@@ -14,7 +14,8 @@ which who will with would you your"""
 _STOP_WORDS = frozenset(_FILLER.split())
 # Thai and East Asian scripts don't space their words, so each character counts as one.
 _ANY_WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\ud7ff]|\d+|[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]+")
-_ROOT_LETTERS = 5
+_ROOT_LETTERS, _SHORTEST_FORM = 5, 4
+_VERSION = re.compile(r"\d+(?:\.\d+){1,2}")
 _IDENTIFIER = re.compile(r"[A-Za-z][\w-]{0,40}\d|\S{0,200}\w(?:[@/\\_]\w|\.[a-z]\w{1,3}$)")
 
 
@@ -46,9 +47,29 @@ def holds(text: str, part: str) -> bool:
     return bool(part) and part in text and bool(re.search(rf"(?<![a-z\d]){re.escape(part)}(?![a-z\d])", text))
 
 
+def names(text: str, value: str) -> bool:
+    """Whether each word of a listed value is in the text, whole, shortened ("prod") or inflected ("postal")."""
+    said, words = spaced(text).split(), spaced(value).split()
+
+    def is_form(one: str, other: str) -> bool:
+        short, long = sorted((one, other), key=len)
+        is_telling = len(short) >= _SHORTEST_FORM and short not in _STOP_WORDS
+        return short == long or (is_telling and long.startswith(short)) or _stem(one) == _stem(other)
+
+    return bool(words) and all(any(is_form(word, other) for other in said) for word in words)
+
+
 def is_identifier(text: str) -> bool:
     """Whether it is shaped like an id, an address or a path, and not like a name that people say."""
-    return any(character.isdigit() or character in "@/\\_" for character in text)
+    return not _VERSION.fullmatch(text) and any(mark.isdigit() or mark in "@/\\_" for mark in text)
+
+
+def with_its_path(text: str, part: str) -> str:
+    """The part with the "/", "./" or "~/" that it has wherever the text holds it."""
+    starts = {
+        found[1] for found in re.finditer(rf"(?<![\w/.~])((?:~|\.\.?)?/|){re.escape(part)}(?!\w)", text)
+    }
+    return starts.pop() + part if len(starts) == 1 and part else part
 
 
 def identifiers(text: str, with_numbers: bool) -> list[str]:
