@@ -62,7 +62,7 @@ def answer_with_tools(ask: Ask, case: dict, tools_file: Path) -> dict:
             messages.append({"role": "tool", "tool_call_id": entry["id"], "content": result})
     wanted, unwanted = list(case["expected"]), []
     for name, arguments in calls:
-        match = next((call for call in wanted if _is_call(call, tools.get(name), arguments)), None)
+        match = next((call for call in wanted if is_call(call, tools.get(name), arguments)), None)
         wanted.remove(match) if match else unwanted.append(name)
     return {
         "right": not wanted and not unwanted,
@@ -92,7 +92,7 @@ def _run(tool: Tool | None, arguments: dict) -> str:
         return f"Error: {error}"
 
 
-def _is_call(wanted: dict, tool: Tool | None, arguments: dict) -> bool:
+def is_call(wanted: dict, tool: Tool | None, arguments: dict) -> bool:
     """An argument that only spells out its default counts as left out, on either side."""
     if tool is None or tool.name != wanted["name"]:
         return False
@@ -121,7 +121,7 @@ def is_wanted(case: dict, tools: dict[str, Tool], call: dict, by_values: bool) -
             name in one and (not by_values or _matches(arguments, one[name])) for one in case["accept"]
         )
     wanted = [one for one in case["expected"] if one["name"] == name]
-    return any(not by_values or _is_call(one, tools[name], arguments) for one in wanted)
+    return any(not by_values or is_call(one, tools[name], arguments) for one in wanted)
 
 
 def right_tools(calls: Calls, accept: list[dict]) -> bool:

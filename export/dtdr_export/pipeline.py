@@ -67,7 +67,7 @@ def export(tools: Sequence[Tool], demos: Sequence[Demonstration], out: Path, rec
             report(
                 f"--encoder, --layers and --epochs have no effect on fewer than {MIN_DEMONSTRATIONS} requests."
             )
-        return export_widened(tools, demos, out, recipe.seed)
+        return export_widened(tools, demos, out, recipe.seed, recipe.largest_mask)
     training, validation = split(demos, recipe.seed)
     torch.manual_seed(recipe.seed)
     torch.set_num_threads(usable_cores())

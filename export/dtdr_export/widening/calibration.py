@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dtdr.progress import track
 from dtdr.tools.demonstrations import Demonstration, request_key
@@ -12,14 +11,6 @@ from dtdr_export.widening.variants import Variant
 
 _FOLDS = 3
 _MOST_WRONG = 0.1
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A held-out request for which the reader was sure of `tool`."""
-
-    tool: str
-    is_right: bool
 
 
 def folds(demos: Sequence[Demonstration]) -> list[list[Demonstration]]:
@@ -34,27 +25,21 @@ def folds(demos: Sequence[Demonstration]) -> list[list[Demonstration]]:
     return [[demo for demo in demos if places[request_key(demo.query)] == fold] for fold in range(_FOLDS)]
 
 
-def held_out_trials(
-    tools: Sequence[Tool], demos: Sequence[Demonstration], embed: Embed, seed: int
-) -> list[Trial]:
+def misread_tools(tools: Sequence[Tool], demos: Sequence[Demonstration], embed: Embed, seed: int) -> set[str]:
+    """Those for which a reader was too often sure and wrong."""
     variants = list(widen(learn(tools, demos), seed))
     variants += [(demo, Variant(demo.query, None, [])) for demo in demos if not demo.calls]
-    trials = []
+    sure: Counter[str] = Counter()
+    wrong: Counter[str] = Counter()
     for held_out in track(folds(demos), "Holding out examples"):
         kept = [demo for demo in demos if demo not in held_out]
         if not held_out or not any(demo.calls for demo in kept):
             continue
         reader, _ = fit(tools, kept, embed, seed)
         for source, variant in variants:
-            # A joined variant holds a second example, which may have been trained on.
-            if source in held_out and (variant.tool or variant.calls == []):
+            if source in held_out:
                 order = reader.order(variant.text, NOW)
                 if order.call and not order.doubt:
-                    trials.append(Trial(order.call.name, [order.call] == variant.calls))
-    return trials
-
-
-def misread_tools(trials: Sequence[Trial]) -> set[str]:
-    wrong = Counter(trial.tool for trial in trials if not trial.is_right)
-    total = Counter(trial.tool for trial in trials)
-    return {tool for tool, count in wrong.items() if count > _MOST_WRONG * total[tool]}
+                    sure[order.call.name] += 1
+                    wrong[order.call.name] += [order.call] != variant.calls
+    return {tool for tool, count in wrong.items() if count > _MOST_WRONG * sure[tool]}

@@ -59,19 +59,9 @@ def _telling_words(
     others = {key for t in templates if t.implied.get(field.name, ...) != value for key in _keys(t)}
     others |= {phrase(word) for key in others for word in _synonyms(key)}
     lexicon = wording.lexicon()
-    common = {
-        key
-        for entry in (
-            *lexicon.articles,
-            *lexicon.glue,
-            *lexicon.courtesy,
-            *lexicon.wanting,
-            *lexicon.pronouns,
-        )
-        for key in entry.split()
-    }
+    common = {key for entry in wording.common_words() for key in entry.split()} | set(lexicon.pronouns)
     name = set(phrase(spaced(field.path[-1])).split())
-    telling = _keys(template) - others - common - set(lexicon.doing) - (taken - name)
+    telling = _keys(template) - others - common - (taken - name)
     if not others and len(templates) > 1 and not isinstance(value, bool):
         return [""]  # Every example implies it, whatever its words.
     telling = telling & name or telling

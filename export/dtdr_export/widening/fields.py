@@ -13,7 +13,7 @@ from dtdr.text.date_layouts import FORMATS, stated_layout
 from dtdr.text.dates import find_times
 from dtdr.text.numbers import find_quantities, plain
 from dtdr.text.units import Unit, unit_after, unit_of
-from dtdr.text.words import is_identifier, spaced
+from dtdr.text.words import is_identifier, names_a_handle, spaced
 from dtdr.tools.references import mentioned
 from dtdr.tools.schema import choices_of, simplified, types_of
 from dtdr.tools.tool import Call, Schema, Tool
@@ -28,13 +28,21 @@ _CLOCK = re.compile(r"\d ?[ap]m|\d:\d\d|noon", re.IGNORECASE)
 _DOTTED = re.compile(r"\w\.\w")
 
 
-def find_fields(tool: Tool, calls: Sequence[tuple[str, Call]]) -> list[Field]:
+def find_fields(tool: Tool, tools: Sequence[Tool], calls: Sequence[tuple[str, Call]]) -> list[Field]:
     """`calls` are the examples' calls to any tool: parameters of one name often take the same ids."""
     found = []
     for field in _leaves(simplified(tool.parameters), [], True):
         own = _values(field, [pair for pair in calls if pair[1].name == tool.name])
         alike = _values(replace(field, path=field.path[-1:]), calls)
-        found.append(_with_kind(field, tool, own, alike))
+        field = _with_kind(field, tool, own, alike)
+        if field.kind == "number" and not field.unit:
+            # A number that several tools take, and that is called by its name, is a thing: "room 12".
+            name, said = spaced(field.path[-1]), " ".join(query for query, _ in alike)
+            is_shared = sum(field.path[-1] in other.properties for other in tools) > 1
+            field.is_label = names_a_handle(name) or (
+                is_shared and bool(re.search(rf"{re.escape(name)} \d", said, re.I))
+            )
+        found.append(field)
     # Where another parameter names the unit, a number is passed as it was said.
     if any(unit_after(str(choice), 0)[0] for field in found for choice in choices_of(field.schema) or []):
         return [replace(field, unit=field.unit if _stated_unit(field) else None) for field in found]

@@ -1,6 +1,8 @@
 """From examples to a reader: their patterns, their variants, and a classifier fitted on those."""
 
+import json
 import random
+import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -9,17 +11,19 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import hstack
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from dtdr.retrieval.moods import reading_chance
+from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.orders.classifier import grams_of
 from dtdr.retrieval.orders.doubts import find_doubt
 from dtdr.retrieval.orders.patterns import Lessons, Pattern
 from dtdr.retrieval.orders.reader import OrderReader
 from dtdr.retrieval.orders.readings import read
 from dtdr.retrieval.orders.request import Request
+from dtdr.retrieval.orders.words import phrase
 from dtdr.text.quotations import without_quotations
 from dtdr.text.words import spaced
 from dtdr.tools.demonstrations import Demonstration
@@ -28,14 +32,14 @@ from dtdr_export.widening import wording
 from dtdr_export.widening.fields import find_fields
 from dtdr_export.widening.templates import Template, find_templates
 from dtdr_export.widening.variants import Variant, Varier
-from dtdr_export.widening.vocabulary import build_pattern, purpose
+from dtdr_export.widening.vocabulary import build_pattern, purpose, with_hallmarks
 
 Embed = Callable[[str], np.ndarray]
 
 # Relative dates need some day to count from. A fixed one makes export repeatable.
 NOW = datetime(2026, 1, 5, 8)
 _ORDERS_PER_TOOL, _NO_CALLS_PER_TOOL, _JOINED_PER_TOOL = 45, 24, 3
-_READING_CHANCE = 0.9
+_ARTICLE = re.compile(r'(?<=")(?:an?|the) ')
 _VECTOR_SCALE = 4.0
 _INVERSE_RIDGE = 1.0
 
@@ -47,11 +51,9 @@ class Learned:
 
 
 def learn(tools: Sequence[Tool], demos: Sequence[Demonstration]) -> Learned:
-    tools = [
-        replace(t, writes=t.writes and reading_chance(t.name, t.description) < _READING_CHANCE) for t in tools
-    ]
+    tools = [replace(tool, writes=_writes(tool, demos)) for tool in tools]
     calls = [(demo.query, call) for demo in demos for call in demo.calls]
-    fields = {tool.name: find_fields(tool, calls) for tool in tools}
+    fields = {tool.name: find_fields(tool, tools, calls) for tool in tools}
     for of_tool in fields.values():
         times = [field for field in of_tool if field.kind in ("moment", "hour")]
         for first, second in zip(times, times[1:], strict=False):
@@ -59,7 +61,16 @@ def learn(tools: Sequence[Tool], demos: Sequence[Demonstration]) -> Learned:
     templates = [template for demo in demos for template in find_templates(demo, fields, NOW)]
     taught = {call.name for _, call in calls}
     patterns = [build_pattern(t, fields[t.name], templates, tools) for t in tools if t.name in taught]
+    patterns = [with_hallmarks(pattern, patterns, templates) for pattern in patterns]
     return Learned([_checked(pattern, templates) for pattern in patterns], templates)
+
+
+def _writes(tool: Tool, demos: Sequence[Demonstration]) -> bool:
+    """Unless it is marked as only reading, or both its description and an example's first word show that."""
+    openings = [phrase(d.query).partition(" ")[0] for d in demos if d.calls and d.calls[-1].name == tool.name]
+    return may_write(tool) or (
+        tool.writes and set(openings).isdisjoint([*wording.lexicon().asking, "search"])
+    )
 
 
 def _checked(pattern: Pattern, templates: Sequence[Template]) -> Pattern:
@@ -75,7 +86,9 @@ def _checked(pattern: Pattern, templates: Sequence[Template]) -> Pattern:
 def _agrees(arguments: dict[str, object], template: Template) -> bool:
     has_moment = any(slot.field.kind == "moment" for slot in template.slots)
     given = {name: value for name, value in template.call.arguments.items() if value is not None}
-    return arguments == given or (has_moment and arguments.keys() == given.keys())
+    # Examples differ in whether text keeps its article.
+    found, shown = (_ARTICLE.sub("", json.dumps(values, sort_keys=True)) for values in (arguments, given))
+    return arguments == given or found == shown or (has_moment and arguments.keys() == given.keys())
 
 
 def widen(learned: Learned, seed: int) -> Iterator[tuple[Demonstration, Variant]]:
@@ -116,6 +129,7 @@ def fit(
     """The reader, which is not yet calibrated, and its classifier's weights."""
     learned = learn(tools, demos)
     names = [pattern.tool for pattern in learned.patterns]
+    labelled: list[tuple[str, str | None]]
     labelled = [(variant.text, variant.tool) for _, variant in widen(learned, seed) if variant.tool]
     labelled += [(template.request.text, template.call.name) for template in learned.templates]
     labelled += [(demo.query, None) for demo in demos if not demo.calls]
@@ -131,8 +145,6 @@ def fit(
 
 
 def _fit_classifier(texts: list[str], labels: list[int], embed: Embed) -> tuple[list[str], np.ndarray]:
-    from scipy.sparse import hstack
-
     found = [grams_of(text) for text in texts]
     counts = Counter(gram for grams in found for gram in grams)
     vectorizer = DictVectorizer(dtype=np.float32)

@@ -54,8 +54,7 @@ class Template:
 
 def find_templates(demo: Demonstration, fields: dict[str, list[Field]], now: datetime) -> Iterator[Template]:
     """None for a plan whose orders can't be told apart. Notes each look-up in the field that it serves."""
-    used = {number for call in demo.calls for number in mentioned(call.arguments)}
-    orders = [call for number, call in enumerate(demo.calls, 1) if number not in used]
+    orders = demo.asked_for
     texts = [demo.query] if len(orders) == 1 else [clause.text for clause in split_clauses(demo.query)]
     if len(texts) != len(orders) or demo.unlabelled:
         return

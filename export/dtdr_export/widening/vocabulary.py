@@ -1,6 +1,7 @@
 """A tool's pattern: the words that its examples and its description use, and the other ways to say them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from dtdr_export.widening.cues import find_cues
 from dtdr_export.widening.templates import Template
 
 _SETTING = frozenset(phrase("set change adjust update configure switch turn toggle").split())
+_PARTICLES = ("in", "out", "on", "off", "up", "down", "back")
 _FIRST_SENTENCE = re.compile(r".{0,300}?(?=[.!?]\s|\n\n|$)", re.DOTALL)
 
 
@@ -26,16 +28,16 @@ def build_pattern(
         phrase(spaced(tool.name)).split()[:1]
     )
     fields = [_with_neighbours(replace(field, cues=find_cues(field, own, nouns)), own) for field in fields]
-    frames = [template.frame for template in own]
+    frames, lexicon = [template.frame for template in own], wording.lexicon()
     described = [read_words(text) for text in (spaced(tool.name), purpose(tool))]
 
     actions = {action for words in [*frames, *described] for action in _actions(words, tool.writes)}
     sets = tool.writes and not _SETTING.isdisjoint(word.key for words in described for word in words[:1])
-    actions = (actions | _synonyms(actions, "actions") - _rival_verbs(tool, tools)) - set(
-        wording.lexicon().asking if not tool.writes else ()
-    )
-    # A doing verb of its own examples says nothing of this tool, but "put" does where it stands for "add".
-    actions -= set(wording.lexicon().doing) if sets else set()
+    actions |= _synonyms(actions, "actions") - _rival_verbs(tool, tools)
+    if (name := phrase(spaced(tool.name))).partition(" ")[2] in _PARTICLES:
+        actions.add(name)
+    # "Put" says nothing of a tool that sets a value, but something where it stands for "add".
+    actions -= set(lexicon.doing if sets else () if tool.writes else lexicon.asking)
     words = {word.key for template in own for word in _own_words(template, tool)}
     words |= _described_words(tool, fields) | _nouns_of_values(fields, templates)
     phrases = {
@@ -53,14 +55,38 @@ def build_pattern(
         replace(f, before=sorted({*f.before, "to"})) if sets and f.kind == "number" else f for f in fields
     ]
     return Pattern(
-        tool.name,
-        tool.writes,
-        fields,
-        sorted(actions),
-        sorted(words - _common_words()),
-        sorted(barred),
-        sets,
-        records,
+        tool=tool.name,
+        writes=tool.writes,
+        fields=fields,
+        actions=sorted(actions),
+        words=sorted(words - wording.common_words()),
+        barred=sorted(barred),
+        sets=sets,
+        records=records,
+    )
+
+
+def with_hallmarks(pattern: Pattern, patterns: Sequence[Pattern], templates: Sequence[Template]) -> Pattern:
+    """If every example says "minibar", then "lock room 12" is about something else."""
+    names, lexicon = (
+        {field.name for field in pattern.fields if field.names_a_thing or field.kind == "choice"},
+        wording.lexicon(),
+    )
+    siblings = [p for p in patterns if p is not pattern and p.writes and names & {f.name for f in p.fields}]
+    shared = {key for sibling in siblings for known in sibling.words for key in known.split()}
+    shared |= {
+        *lexicon.vague,
+        *lexicon.doing,
+        *lexicon.shifting,
+        *_PARTICLES,
+        *wording.common_words(),
+        *pattern.barred,
+    }
+    own = {key for known in (*pattern.words, *pattern.actions) for key in known.split()} - shared
+    frames = [template.frame for template in templates if template.call.name == pattern.tool]
+    is_always_said = all(any(word.key in own for word in frame) for frame in frames)
+    return (
+        replace(pattern, hallmarks=sorted(own)) if pattern.writes and siblings and is_always_said else pattern
     )
 
 
@@ -84,14 +110,13 @@ def purpose(tool: Tool) -> str:
 def opening_verb(words: Sequence[Word]) -> Word | None:
     """The first word after any "could you please", unless it is one that no order starts with."""
     lexicon = wording.lexicon()
-    polite = {
-        word
-        for _, found in find_phrases(words, [*lexicon.courtesy, *lexicon.wanting[:-1], "to"])
-        for word in found
-    }
+    lead_ins = {*lexicon.courtesy, *lexicon.wanting, "to"} - set(lexicon.doing)
+    polite = {word for _, found in find_phrases(words, lead_ins) for word in found}
     first = next((word for word in words if word not in polite and word.key.isalpha()), None)
     is_verb = first and (first.key in wording.verbs() or first.key in lexicon.doing)
-    return first if is_verb or (first and first.key not in {*_common_words(), *lexicon.asking}) else None
+    return (
+        first if is_verb or (first and first.key not in {*wording.common_words(), *lexicon.asking}) else None
+    )
 
 
 def _actions(words: Sequence[Word], writes: bool) -> set[Phrase]:
@@ -122,25 +147,34 @@ def _described_words(tool: Tool, fields: list[Field]) -> set[str]:
     return (
         keys
         - small
-        - {*lexicon.wary, *lexicon.pointing, *lexicon.subjects, *lexicon.stating, *lexicon.joining}
+        - {
+            *lexicon.wary,
+            *lexicon.negating,
+            *lexicon.pointing,
+            *lexicon.subjects,
+            *lexicon.stating,
+            *lexicon.joining,
+        }
     )
 
 
 def _nouns_of_values(fields: list[Field], templates: Sequence[Template]) -> set[str]:
     """What other tools' examples call the same value: the "ticket" of "ticket IT-42"."""
     kinds = {(f.kind, f.shape or str(f.schema.get("enum"))) for f in fields if f.shape or "enum" in f.schema}
-    found = set()
+    users: dict[str, set[str]] = defaultdict(set)
     for template in templates:
-        frame = {word.key for word in template.frame}
         for slot in template.slots:
             if (slot.field.kind, slot.field.shape or str(slot.field.schema.get("enum"))) in kinds:
-                side = template.request.after(slot.mention.end) if slot.field.kind == "choice" else None
-                found |= {side or template.request.before(slot.mention.begin)} & frame
-        found -= (
-            {verb.key} if (verb := opening_verb(template.frame)) and verb.key in wording.verbs() else set()
-        )
-    lexicon = wording.lexicon()
-    return {key for key in found if len(key) > 3} - wording.verbs() - {*lexicon.asking, *lexicon.wary, "from"}
+                request, mention = template.request, slot.mention
+                key = (
+                    request.after(mention.end)
+                    if slot.field.kind == "choice"
+                    else request.before(mention.begin)
+                )
+                users[key].add(template.call.name)
+    # A word of one tool alone may name a part of the thing, as "nozzle" does after a printer's name.
+    found = {key for key, tools in users.items() if len(key) > 3 and key.isalpha() and len(tools) > 1}
+    return found - wording.verbs() - {*wording.lexicon().asking, *wording.lexicon().wary, "from"}
 
 
 def _with_neighbours(field: Field, templates: Sequence[Template]) -> Field:
@@ -175,7 +209,7 @@ def _opposites(phrases: set[Phrase]) -> set[Phrase]:
 
 
 def _telling(cue: Phrase) -> list[str]:
-    return [key for key in cue.split() if " " not in cue or key not in _common_words()]
+    return [key for key in cue.split() if " " not in cue or key not in wording.common_words()]
 
 
 def _heads(name: str) -> list[Phrase]:
@@ -184,8 +218,3 @@ def _heads(name: str) -> list[Phrase]:
 
 def _keys(frames: Sequence[Sequence[Word]]) -> set[str]:
     return {word.key for frame in frames for word in frame}
-
-
-def _common_words() -> set[Phrase]:
-    lexicon = wording.lexicon()
-    return {*lexicon.articles, *lexicon.glue, *lexicon.courtesy, *lexicon.wanting, *lexicon.doing}

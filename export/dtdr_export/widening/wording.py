@@ -44,6 +44,12 @@ def lexicon() -> Lexicon:
     return Lexicon(**lists | {"verbs": sorted({verb.split()[0] for verb in verbs()})})
 
 
+def common_words() -> set[Phrase]:
+    """Those that any order may hold."""
+    known = lexicon()
+    return {*known.articles, *known.glue, *known.courtesy, *known.wanting, *known.doing}
+
+
 @cache
 def thesaurus(name: str) -> dict[Phrase, list[str]]:
     """For each word that teaches others, those others."""

@@ -49,7 +49,7 @@ def evaluate(
     catalogue = list(retriever.tools.values())
     close_tools(catalogue)
     plans = read_demonstrations(demos, catalogue)[:limit]
-    available = METHODS if bundle else descriptions.METHODS
+    available = METHODS if bundle and not retriever.is_widened else descriptions.METHODS
     methods = _listed("--method", method, ["best", *available])
     masks, measured = _listed("--mask", mask, MASKS), _listed("--parts", parts, PARTS)
     if mask != "hard" and not model:

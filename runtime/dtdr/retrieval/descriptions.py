@@ -16,7 +16,6 @@ from dtdr.text.clauses import Clause, split_clauses
 from dtdr.text.quotations import without_quotations
 from dtdr.text.words import spaced, terms
 from dtdr.tools.demonstrations import Demonstration
-from dtdr.tools.references import mentioned
 from dtdr.tools.tool import Tool
 
 METHODS = ("descriptions", "bm25", "similarity")
@@ -60,12 +59,6 @@ def _document(tool: Tool, examples: Sequence[Demonstration]) -> list[str]:
         values = set(terms(" ".join(str([*call.arguments.values()]) for call in example.calls)))
         details += [term for term in terms(example.query) if term not in values]
     return 2 * terms(tool.name) + terms(opening) + list(dict.fromkeys(details))
-
-
-def _asked_for(example: Demonstration) -> set[str]:
-    """Its tools, less those that only look a value up for another."""
-    used = {number for call in example.calls for number in mentioned(call.arguments)}
-    return {call.name for number, call in enumerate(example.calls, 1) if number not in used}
 
 
 @dataclass(frozen=True)
@@ -156,7 +149,10 @@ class Descriptions:
         """For each tool, those that ask for it alone."""
         found: list[list[Demonstration]] = [[] for _ in self._tools]
         for example in self._examples:
-            if len(names := _asked_for(example)) == 1 and (row := self._rows.get(names.pop())) is not None:
+            if (
+                len(names := {call.name for call in example.asked_for}) == 1
+                and (row := self._rows.get(names.pop())) is not None
+            ):
                 found[row].append(example)
         return found
 

@@ -13,7 +13,7 @@ import numpy as np
 from dtdr.errors import DtdrError
 from dtdr.retrieval import demonstrated, descriptions
 from dtdr.retrieval.bundle import Bundle, read_bundle
-from dtdr.retrieval.calibration import Calibration, read_curve
+from dtdr.retrieval.calibration import DEFAULT_LARGEST_MASK, Calibration, read_curve
 from dtdr.retrieval.demonstrated import Demonstrated
 from dtdr.retrieval.descriptions import Descriptions
 from dtdr.retrieval.features import PROBE
@@ -104,7 +104,7 @@ class Retriever:
         self._alpha = alpha
 
         calibration = Calibration("descriptions", largest_mask=_UNCALIBRATED_LARGEST_MASK)
-        if bundle and trained:
+        if bundle and (trained or bundle.manifest.calibration.largest_mask != DEFAULT_LARGEST_MASK):
             calibration = bundle.manifest.calibration
         if method:
             calibration = replace(calibration, method=method, blend=0.0, partners={})

@@ -7,12 +7,14 @@ from dtdr.errors import DtdrError
 from dtdr.retrieval.bundle import Bundle
 from dtdr.retrieval.descriptions import Descriptions
 from dtdr.retrieval.features import PROBE
+from dtdr.retrieval.moods import mood_of
 from dtdr.retrieval.orders.reader import Order, OrderReader
 from dtdr.text.clauses import split_clauses
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Call, Tool
 
 _MIN_PROBE_COSINE = 0.98
+_LEAST_ORDER_CHANCE = 0.1
 
 
 class Widened:
@@ -27,6 +29,7 @@ class Widened:
         self._tools, self._descriptions = tools, descriptions
         exported = {tool.name: tool.parameters for tool in bundle.tools}
         taught = {pattern.tool for pattern in bundle.lessons.patterns}
+        self._changing = {p.tool for p in bundle.lessons.patterns if p.writes and not p.records}
         # A parameter that has changed may now mean something else, such as another unit.
         self._taught = {name for name in taught & tools.keys() if tools[name].parameters == exported[name]}
 
@@ -47,6 +50,9 @@ class Widened:
 
     def _holds(self, order: Order, call: Call) -> bool:
         if call.name not in self._taught or not self._fits(call):
+            return False
+        # A second opinion, from a model that knows no tool. To a tool that records, a remark is an order.
+        if call.name in self._changing and mood_of(order.text)["order"] < _LEAST_ORDER_CHANCE:
             return False
         if len(self._taught) == len(self._tools):
             return True

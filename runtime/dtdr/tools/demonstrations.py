@@ -32,6 +32,12 @@ class Demonstration:
     # Its file and line, for messages.
     place: str = field(default="", compare=False)
 
+    @property
+    def asked_for(self) -> list[Call]:
+        """Its calls, less those that only look a value up for another."""
+        used = {number for call in self.calls for number in mentioned(call.arguments)}
+        return [call for number, call in enumerate(self.calls, 1) if number not in used]
+
 
 def read_demonstrations(path: str | os.PathLike[str], tools: Iterable[Tool]) -> list[Demonstration]:
     """Read JSON lines, or one JSON document, of demonstrations or of OpenAI chat transcripts."""

@@ -5,7 +5,7 @@ from dtdr.retrieval.orders.mentions import Mention
 from dtdr.retrieval.orders.patterns import Field, Pattern
 from dtdr.retrieval.orders.readings import Reading
 from dtdr.retrieval.orders.request import Request
-from dtdr.retrieval.orders.words import MARKS, Word, phrase
+from dtdr.retrieval.orders.words import MARKS, START, Word, phrase
 from dtdr.text.words import spaced
 
 # What the classifier must give a tool. A verb of the tool's own says more than the classifier can.
@@ -79,11 +79,15 @@ def _may_be_for_another(
 
 def _misuses_an_aside(pattern: Pattern, request: Request, reading: Reading) -> bool:
     """An aside may name the thing, but in "it's 15 degrees, turn the heating on" it gives no setting."""
-    if request.asides and pattern.trust == "strict":
+    is_negated = not request.asides.isdisjoint(request.among(request.lexicon.negating))
+    speaks_of_it = not request.asides.isdisjoint(request.among([*pattern.actions, *pattern.barred]))
+    if request.asides and (pattern.trust == "strict" or (is_negated and speaks_of_it)):
         return True
     for field, mention in reading.taken:
         is_inside = not request.asides.isdisjoint(request.within(mention.begin, mention.end))
-        if is_inside and field.kind not in ("id", "choice") and not pattern.records:
+        if is_inside and (
+            is_negated or not (field.names_a_thing or field.kind == "choice" or pattern.records)
+        ):
             return True
         # What looks like an aside may be the rest of a message.
         is_open = field.kind == "text" and not request.is_quoted(mention.begin, mention.end)
@@ -121,19 +125,34 @@ def _harmless_in_a_question(
 
 def _is_common(request: Request, word: Word) -> bool:
     lexicon = request.lexicon
-    return request.spelling(word).islower() and word.key not in (*lexicon.wary, *lexicon.joining)
+    return request.spelling(word).islower() and word.key not in (
+        *lexicon.wary,
+        *lexicon.negating,
+        *lexicon.joining,
+    )
 
 
 def _target(pattern: Pattern, request: Request, reading: Reading) -> bool | None:
     """Whether the number that replaces a value is said as a target. None if there is no such number."""
-    numbers = [m for field, m in reading.taken if field.kind == "number" and "to" in field.before]
+    numbers = [
+        m
+        for field, m in reading.taken
+        if field.kind == "number" and "to" in field.before and not field.is_label
+    ]
     return any(request.before(m.begin) in ("to", "at") for m in numbers) if numbers else None
 
 
 def _names_the_thing(pattern: Pattern, request: Request, reading: Reading, frame: list[Word]) -> bool:
     """A follow-up doesn't: "turn it off", or "make it 30"."""
     lexicon = request.lexicon
-    if reading.nouns or any(field.kind == "id" for field, _ in reading.taken):
+    has_unit = any(field.unit and mention.is_marked for field, mention in reading.taken)
+    if (
+        pattern.hallmarks
+        and not has_unit
+        and all(word.key not in pattern.hallmarks for word in request.words)
+    ):
+        return False
+    if reading.nouns or any(field.names_a_thing for field, _ in reading.taken):
         return True
     named = [mention.begin for field, mention in reading.taken if field.kind == "choice"]
     if pronouns := request.among(lexicon.pronouns, frame):
@@ -163,6 +182,12 @@ def _asks(pattern: Pattern, request: Request, reading: Reading, core: list[Word]
 def _says_what_to_do(pattern: Pattern, request: Request, reading: Reading, frame: list[Word]) -> bool:
     if _telling_actions(request, reading):
         return True
+    # "Clean room 12" doesn't say that it is clean.
+    for field, mention in reading.taken:
+        is_verb = request.among(request.lexicon.verbs, request.within(mention.begin, mention.end))
+        opens = request.before(mention.begin) == START and START not in field.before
+        if field.kind == "choice" and is_verb and opens:
+            return False
     stated = [
         (field, mention)
         for field, mention in reading.taken
@@ -175,7 +200,7 @@ def _says_what_to_do(pattern: Pattern, request: Request, reading: Reading, frame
     if reading.actions:
         is_cued = len(reading.arguments) > len(reading.taken)
         return bool(stated or is_cued or (reading.nouns and not pattern.sets) or not reading.taken)
-    has_number = any(field.kind == "number" and not field.supplier and not field.shape for field, _ in stated)
+    has_number = any(field.kind == "number" and not field.is_label for field, _ in stated)
     if reading.nouns:
         return len(stated) > 1 or (bool(stated) and pattern.sets) or (has_number and pattern.records)
     return len(stated) > 1 and bool(request.among([*request.lexicon.doing, *request.lexicon.wanting]))

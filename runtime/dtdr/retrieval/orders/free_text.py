@@ -72,7 +72,7 @@ def _is_plain(field: Field, request: Request, span: Span, known: set[str]) -> bo
     keys = {word.key for word in words}
     if keys <= known | MARKS or keys & set(",;!?") or ". " in text:
         return False
-    if find_phrases(words, [*lexicon.wary, *lexicon.pointing, *lexicon.joining]):
+    if find_phrases(words, [*lexicon.wary, *lexicon.negating, *lexicon.pointing, *lexicon.joining]):
         return False
     if field.longest >= SENTENCE_WORDS:
         return words[-1] not in request.courteous

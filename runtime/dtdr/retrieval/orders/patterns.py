@@ -37,6 +37,8 @@ class Field:
     # number: its unit as [dimension, size, zero], and what a said number is multiplied by, as for cents.
     unit: list[Any] | None = None
     factor: float = 1
+    # number: it names a thing, as a room's does, and is no amount.
+    is_label: bool = False
     # moment: for strftime, and whether it takes the end of a span such as "3 to 7 May".
     layout: str = ""
     takes_end: bool = False
@@ -53,6 +55,10 @@ class Field:
     def name(self) -> str:
         return ".".join(self.path)
 
+    @property
+    def names_a_thing(self) -> bool:
+        return self.kind == "id" or self.is_label
+
 
 @dataclass
 class Pattern:
@@ -64,6 +70,8 @@ class Pattern:
     actions: list[Phrase] = field(default_factory=list)
     words: list[Phrase] = field(default_factory=list)
     barred: list[Phrase] = field(default_factory=list)
+    # Words that set it apart from tools with the same values. If there are any, an order must hold one.
+    hallmarks: list[Phrase] = field(default_factory=list)
     # It gives something a new value, so "volume 20" needs no verb.
     sets: bool = False
     # It writes a fact down, so "I ran 5 km" is an order.
@@ -85,6 +93,7 @@ class Lexicon:
     asking: list[Phrase]
     subjects: list[Phrase]
     stating: list[Phrase]
+    negating: list[Phrase]
     wary: list[Phrase]
     pointing: list[Phrase]
     pronouns: list[Phrase]

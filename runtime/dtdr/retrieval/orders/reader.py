@@ -25,7 +25,7 @@ from dtdr.tools.tool import Call
 _MAX_WORDS = 60
 _MAX_CHARACTERS = 1000
 _MAX_ORDERS = 6
-_TOOLS_TRIED = 4
+_TOOLS_TRIED, _LEAST_TRIED = 4, 0.02
 # Another reading with no doubt is a rival from this share of the best one's chance.
 _RIVAL_SHARE = 0.15
 
@@ -66,13 +66,14 @@ class OrderReader:
         request = Request(text[:_MAX_CHARACTERS], self.lessons.lexicon, now)
         if len(text) > _MAX_CHARACTERS or len(request.words) > _MAX_WORDS:
             return Order(text, None, 0.0, "it is too long")
-        chances = self._classifier.chances(text, self._embed(without_quotations(text)))
-        rows = np.argsort(-chances[:-1])[:_TOOLS_TRIED].tolist()
-        tried = [
-            self._read_as(row, request, float(chances[row]))
-            for row in rows
-            if chances[row] > 0.02 or row == rows[0]
-        ]
+        # An aside may name the thing, or lead the classifier astray.
+        texts = dict.fromkeys([text, request.without_asides] if request.asides else [text])
+        chances = np.mean(
+            [self._classifier.chances(t, self._embed(without_quotations(t))) for t in texts], axis=0
+        )
+        first, *rest = np.argsort(-chances[:-1])[:_TOOLS_TRIED].tolist()
+        rows = [first, *(row for row in rest if chances[row] > _LEAST_TRIED)]
+        tried = [self._read_as(row, request, float(chances[row])) for row in rows]
         best, *others = [order for _, order in sorted(tried, key=lambda pair: pair[0])]
         if not best.doubt and any(not o.doubt and o.chance > _RIVAL_SHARE * best.chance for o in others):
             return replace(best, doubt="another tool fits too")

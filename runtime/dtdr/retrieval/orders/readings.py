@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from dtdr.retrieval.orders.free_text import find_texts
@@ -73,6 +74,10 @@ def _plain_words(pattern: Pattern, request: Request) -> set[Word]:
     # Beside a number it may mean a change, but in "lock up" it means nothing.
     common += ["up"] * all(field.kind != "number" for field in pattern.fields)
     plain = request.among(phrase for phrase in common if phrase not in pattern.barred)
+    # Before an article, "on" switches nothing: "kill the light on the porch".
+    plain |= {
+        w for w, then in pairwise(request.words) if w.key == "on" and then.key in lexicon.articles
+    } - set(request.words[:2])
     return plain | request.courteous | {word for word in request.words if word.key in MARKS}
 
 

@@ -48,8 +48,19 @@ class Request:
         clauses = [
             [w for w in self.within(*span) if w.key not in MARKS] for span in zip(begins, ends, strict=True)
         ]
-        found = {word for words in clauses if self._is_aside(words) for word in words}
+        # After an order, a negation may take it back.
+        possible = clauses[:1] + [
+            words for words in clauses[1:] if not self.among(self.lexicon.negating, words)
+        ]
+        found = {word for words in possible if self._is_aside(words) for word in words}
         return found if any(set(words) - found - self.courteous for words in clauses) else set()
+
+    @property
+    def without_asides(self) -> str:
+        kept = (
+            c if all(not w.begin <= at < w.end for w in self.asides) else "" for at, c in enumerate(self.text)
+        )
+        return " ".join("".join(kept).split()).strip(" ,;.!")
 
     def _is_aside(self, words: list[Word]) -> bool:
         lexicon, own = self.lexicon, [w for w in words if w not in self.courteous and w.key not in _CAUSES]
@@ -90,7 +101,7 @@ class Request:
 
     def before(self, position: int) -> str:
         """The word that leads up to a value: "from", in "from my savings"."""
-        skipped = {*self.lexicon.articles, "me", "us", *"\"“'#$£€"}
+        skipped = {*self.lexicon.articles, "me", "us", *"\"“'#"}
         earlier = (word.key for word in reversed(self.words) if word.end <= position)
         return next((key for key in earlier if key not in skipped), START)
 
