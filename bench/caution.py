@@ -30,7 +30,7 @@ def proposals(log: Path, files: list[Path]) -> list[dict]:
         for case in cases:
             steps = [step for reply in answers[case["id"]]["responses"] for step in reply["dtdr"]["steps"]]
             for step in (step for step in steps if step["signals"]):
-                is_write = "other_action" in step["signals"]
+                is_write = "not_an_order" in step["signals"]
                 by_values = is_write and not step["signals"]["incomplete"]
                 wanted = is_wanted(case, tools, step["proposed"], by_values)
                 rows.append({"set": path.stem, "is_write": is_write, "wanted": wanted, **step})

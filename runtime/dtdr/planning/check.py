@@ -13,6 +13,7 @@ from dtdr.planning.picking import Pick
 from dtdr.planning.questions import Hold, Question, plain_call
 from dtdr.planning.shortlist import Shortlist
 from dtdr.planning.sources import Sources
+from dtdr.planning.wording import Wording
 from dtdr.planning.written import Filled, Value
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
@@ -103,10 +104,10 @@ class Checker:
         relevance, conversation = self.offered.relevance, self.consultation.conversation
         if self.consultation.settings.select != "auto" or not relevance or END in self.ruled_out:
             return {}
-        signals = signals_of_any(proposal, relevance, conversation)
+        signals = signals_of_any(proposal, relevance)
         if proposal.is_write and self.intent:
-            descriptions = self.retriever.descriptions
-            signals |= signals_of_write(proposal, relevance, conversation, self.intent, descriptions)
+            words = Wording(proposal.filled.call, conversation, self.retriever.descriptions)
+            signals |= signals_of_write(proposal, words, self.intent, relevance.legibility)
         return {name: round(float(value), 3) for name, value in signals.items()}
 
     def _unknown_id(self, filled: Filled, is_write: bool) -> tuple[list[str], list[str]]:

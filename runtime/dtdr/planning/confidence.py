@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 
 from dtdr.planning.choice import Choice
-from dtdr.planning.conversation import Conversation
 from dtdr.planning.intent import Intent
-from dtdr.planning.revising import Reviser
+from dtdr.planning.wording import Wording
 from dtdr.planning.written import MIN_SUPPORT, Filled, Value
 from dtdr.retrieval.actions import same_action_chance
-from dtdr.retrieval.descriptions import Descriptions, Relevance
+from dtdr.retrieval.descriptions import Relevance
+from dtdr.text.date_layouts import FORMATS, find_moments, stated_now
 from dtdr.text.numbers import amounts_in
+from dtdr.text.units import unit_of
 from dtdr.text.words import names, roots
 from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of
@@ -20,6 +21,7 @@ from dtdr.tools.transcripts import leaves
 Signals = dict[str, float]
 
 _MAX_FIT, _MAX_LOG_ODDS, _MIN_CHANCE = 0.9, 10.0, 0.05
+_MIN_ACTION_CHANCE = 0.02
 # What stands in for the fit of a request that the encoder can't read.
 _USUAL_FIT = 0.6
 
@@ -57,7 +59,7 @@ def confidence(signals: Signals, is_write: bool) -> float:
     return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
-def signals_of_any(proposal: Proposal, relevance: Relevance, conversation: Conversation) -> Signals:
+def signals_of_any(proposal: Proposal, relevance: Relevance) -> Signals:
     name, values, legibility = proposal.tool.name, proposal.values, relevance.legibility
     fit = relevance.fit(name)
     least_chance = min((value.chance for value in values if not value.is_optional), default=1.0)
@@ -70,46 +72,54 @@ def signals_of_any(proposal: Proposal, relevance: Relevance, conversation: Conve
         "value_log_chance": math.log(max(least_chance, _MIN_CHANCE)),
         "unsourced": any(value.support < MIN_SUPPORT and not value.is_listed for value in values),
         "incomplete": not proposal.is_whole,
-        "further_call": bool(conversation.current.calls) and not proposal.choice.is_resumed,
-        "no_arguments": not proposal.filled.call.arguments,
     }
 
 
-def signals_of_write(
-    proposal: Proposal,
-    relevance: Relevance,
-    conversation: Conversation,
-    intent: Intent,
-    descriptions: Descriptions,
-) -> Signals:
-    tool, values, turn = proposal.tool, proposal.values, conversation.current
-    reviser = Reviser(tool, proposal.filled, conversation, descriptions)
-    flags = [value for value in values if isinstance(value.value, bool)]
-    choices = [value for value in values if value.is_listed and value not in flags]
-    taken = list(leaves([call.arguments for call in [*turn.calls, proposal.filled.call]]))
-    words = reviser.own_words
-    said = roots(words)
-    explained = roots(f"{taken} {tool.name} {tool.description[:500]} {as_text(tool.parameters)[:2000]}")
-    is_unnamed = any(
-        value.support < 1 or taken.count(as_text(value.value)) > 1 + len(turn.calls) for value in choices
+def signals_of_write(proposal: Proposal, words: Wording, intent: Intent, legibility: float) -> Signals:
+    """Those that rest on English count for nothing in another language."""
+    tool, values, turn = proposal.tool, proposal.values, words.conversation.current
+    taken = words.taken
+    choices = [value for value in values if value.is_listed and not isinstance(value.value, bool)]
+    own = list(leaves(proposal.filled.call.arguments))
+    is_unnamed = any(value.support < 1 or own.count(as_text(value.value)) > 1 for value in choices)
+    said = roots(words.phrase)
+    unexplained = said - roots(
+        f"{taken} {tool.name} {tool.description[:500]} {as_text(tool.parameters)[:2000]}"
     )
-    named = [
-        c for value in choices for c in choices_of(value.schema) if isinstance(c, str) and names(words, c)
-    ]
-    offered = [*named, *(str(amount.value) for amount in amounts_in(words) if not amount.unit)]
-    has_spare_value = any(value not in taken for value in offered)
-    action = same_action_chance(descriptions.clause_for(turn.request, tool.name), tool.name, tool.description)
+    unexplained_share = len(unexplained) / max(len(said), 1) * legibility * proposal.is_whole
+    action = same_action_chance(words.clause, tool.name, tool.description)
     return {
         "not_an_order": 1 - intent.order_chance,
-        "other_action": (1 - action) * relevance.legibility,
-        "unnamed_choice": is_unnamed * relevance.legibility,
-        "doubtful_flag": any(reviser.true_log_odds(flag) * (1 if flag.value else -1) < 1 for flag in flags)
-        * relevance.legibility,
-        "spare_value": proposal.is_whole and has_spare_value,
-        "unexplained_words": len(said - explained)
-        / max(len(said), 1)
-        * relevance.legibility
-        * proposal.is_whole,
+        "action_log_chance": math.log(max(action, _MIN_ACTION_CHANCE)) * legibility,
+        "unnamed_choice": is_unnamed * legibility,
+        "spare_value": proposal.is_whole
+        and _has_spare_value(words, choices, unexplained if legibility == 1 else set()),
+        "other_unit": any(_is_in_other_unit(value, turn.request) for value in proposal.filled.values),
+        "unexplained_words": unexplained_share,
         "looked_up": any(value.source.startswith(("result", "earlier")) for value in values),
-        "follow_up": len(conversation.turns) > 1,
+        "follow_up": len(words.conversation.turns) > 1,
+        "new_subject": len(unexplained) * legibility * (len(words.conversation.turns) > 1),
     }
+
+
+def _has_spare_value(words: Wording, choices: list[Value], unexplained: set[str]) -> bool:
+    """Whether the order gives a number, a listed value or a name that no call has taken."""
+    text = words.phrase
+    for moment in find_moments(text, FORMATS["date-time"], stated_now(words.conversation.system)):
+        text = text.replace(moment.words, "")
+    numbers = [str(amount.value) for amount in amounts_in(text) if not amount.unit]
+    listed = [
+        choice
+        for value in choices
+        for choice in choices_of(value.schema)
+        if isinstance(choice, str) and names(words.clause if words.is_in_list(value) else text, choice)
+    ]
+    has_name = any(word.istitle() and roots(word) & unexplained for word in text.split()[1:] if len(word) > 2)
+    return has_name or any(value not in words.taken for value in [*numbers, *listed])
+
+
+def _is_in_other_unit(value: Value, request: str) -> bool:
+    """Millilitres for a weight."""
+    unit = unit_of(value.name, value.schema.get("description", "")[:500])
+    said = [amount.unit for amount in amounts_in(request) if amount.value == value.value]
+    return bool(unit and said) and all(unit and other and other.dimension != unit.dimension for other in said)

@@ -16,6 +16,7 @@ from dtdr.planning.questions import Hold
 from dtdr.planning.revising import Reviser
 from dtdr.planning.shortlist import Shortlist, readers, shortlist
 from dtdr.planning.trace import Step
+from dtdr.planning.wording import Wording
 from dtdr.planning.written import Filled, Writer
 from dtdr.retrieval.descriptions import CLEAR_FIT
 from dtdr.retrieval.moods import may_write
@@ -256,7 +257,9 @@ class Decider:
         view = choice.view or View([tool.name])
         filled = Writer(self._consultation, tool, view, self._max_tokens, picked).whole_call(given)
         if self._intent and may_write(tool):
-            better = Reviser(tool, filled, self._conversation, self._retriever.descriptions).better_values()
+            better = Reviser(
+                tool, Wording(filled.call, self._conversation, self._retriever.descriptions)
+            ).better_values(filled.values)
             if better.keys() - picked.keys() - given.keys():
                 filled = Writer(self._consultation, tool, view, self._max_tokens, better | picked).whole_call(
                     given

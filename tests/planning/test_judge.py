@@ -1,0 +1,95 @@
+"""Reading results for conditions, sets and the item that is meant. No language model takes part."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dtdr.planning.items import MAX_ITEMS, column_for, items_of
+from dtdr.planning.judge import Judge
+from dtdr.retrieval.graph import general_encoder
+from dtdr.text.words import roots
+
+CRATES = [
+    {"crate_id": "cr_1", "goods": "dried figs", "weight_kg": 40, "sealed": True, "status": "delayed"},
+    {"crate_id": "cr_2", "goods": "olive oil", "weight_kg": 12, "sealed": False, "status": "loaded"},
+    {"crate_id": "cr_3", "goods": "lamp oil", "weight_kg": 75, "sealed": False, "status": "delayed"},
+]
+
+
+@pytest.fixture(scope="module")
+def judge(session_home):
+    return Judge(general_encoder(), roots("list the crates in the hold"))
+
+
+@pytest.mark.parametrize(
+    ("condition", "result", "verdict"),
+    [
+        ("the wind is over 30 knots", "12 knots", False),
+        ("the wind is no more than 30 knots", "12 knots", True),
+        ("the depth is at least 4", {"depth": 4, "tide": 9}, True),
+        ("the depth is over 4", {"depth": 4, "tide": 9}, False),
+        ("it is colder than -2 degrees", {"celsius": -5}, True),
+        ("the trip takes under 2 hours", {"trip_minutes": 150}, False),
+        ("the fuel is 20 litres or less", "Fuel: 18 l. Water: 90 l.", True),
+        ("the hatch is open", {"hatch": "closed"}, False),
+        ("the hatch isn't locked", {"locked": False}, True),
+        ("the olive oil is sealed", CRATES, False),
+        ("the figs are sealed", CRATES, True),
+        ("any crate is heavier than 70 kg", CRATES, True),
+        ("there are any crates", [], False),
+        ("rope is in the hold", ["tar", "canvas"], False),
+        ("tar is in the hold", ["tar", "canvas"], True),
+        ("the figs have gone mouldy", CRATES, None),
+        ("the sea is rough", {"waves_m": 3}, None),
+        ("there are any crates", list(range(MAX_ITEMS + 1)), None),
+    ],
+)
+def test_conditions(judge, condition, result, verdict):
+    assert judge.holds(condition, result, set()) is verdict
+
+
+@pytest.mark.parametrize(
+    ("phrase", "members"),
+    [
+        ("all the crates", [True, True, True]),
+        ("every delayed crate", [True, False, True]),
+        ("each crate that isn't sealed", [False, True, True]),
+        ("all crates over 30 kg", [True, False, True]),
+        ("every fragile crate", [None, None, None]),
+    ],
+)
+def test_sets(judge, phrase, members):
+    assert judge.each(phrase, items_of(CRATES)) == members
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("unload the lamp oil", ["cr_3"]),
+        ("unload the figs and the olive oil", ["cr_1", "cr_2"]),
+        ("unload the heaviest crate", ["cr_3"]),
+        ("unload the lightest of the delayed ones", ["cr_1"]),
+    ],
+)
+def test_the_item_that_is_meant(judge, text, ids):
+    assert [item.fields["crate id"] for item in judge.meant(text, items_of(CRATES))] == ids
+
+
+def test_a_parameter_takes_its_own_id_and_not_anothers():
+    items = items_of({"count": 1, "hits": [{"owner_id": "u1", "id": "cr_9", "goods": "salt"}]})
+    assert column_for("crate_id", {"type": "string"}, items) == ["cr_9"]
+    assert column_for("crate_id", {"type": "integer"}, items) is None
+
+
+RESULTS = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=20),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=6), inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(RESULTS, st.sampled_from(["the level {} under 5 kg", "the valve {} open"]))
+def test_a_negated_condition_has_the_other_verdict_on_any_result(judge, result, condition):
+    plain, negated = (judge.holds(condition.format(verb), result, set()) for verb in ("is", "isn't"))
+    assert negated is (None if plain is None else not plain)

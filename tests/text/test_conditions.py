@@ -1,0 +1,44 @@
+import pytest
+
+from dtdr.text.answers import yes_or_no
+from dtdr.text.conditions import comparison_in
+from dtdr.text.numbers import amounts_in
+from dtdr.text.words import with_its_path
+
+
+@pytest.mark.parametrize(
+    ("text", "fitting"),
+    [
+        ("it is below 5", [4]),
+        ("it's cheaper than $5", [4]),
+        ("there are at most five", [4, 5]),
+        ("it is 5 degrees or more", [5, 6]),
+        ("room 4 is warmer than 5", [6]),
+    ],
+)
+def test_comparisons(text, fitting):
+    assert [value for value in (4, 5, 6) if comparison_in(text).holds_for(value)] == fitting
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Yes, please!", True),
+        ("ok go ahead", True),
+        ("No thanks", False),
+        ("no, the hall", None),
+        ("yesterday", None),
+    ],
+)
+def test_only_a_bare_yes_or_no_is_an_answer(text, answer):
+    assert yes_or_no(text) is answer
+
+
+def test_ids_and_times_hold_no_amounts():
+    assert [amount.value for amount in amounts_in("move A-17 by 3 at 9:30 or 4pm on 2027-01-02")] == [3]
+
+
+def test_a_copy_keeps_the_start_of_its_path():
+    assert with_its_path("clear /img/a.png and ~/notes", "img/a.png") == "/img/a.png"
+    assert with_its_path("clear /img/a.png and ~/notes", "notes") == "~/notes"
+    assert with_its_path("move notes to /notes", "notes") == "notes"
