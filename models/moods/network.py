@@ -50,7 +50,11 @@ class Network(nn.Module):
         sizes = (NARROW_SIZE + TOPIC_SIZE + SPELLING_SIZE + LIKENESS_SIZE, STATE_SIZE, LAYERS)
         self.lstm = nn.LSTM(*sizes, batch_first=True, bidirectional=True, dropout=0.15)
         for name, head in heads.items():
-            self.add_module(name, nn.Linear((2 if head.is_per_word else 4) * STATE_SIZE, head.size))
+            layer = nn.Linear((2 if head.is_per_word else 4) * STATE_SIZE, head.size)
+            if head.is_several:
+                # Most answers are no. Starting there saves the states from having to learn it.
+                nn.init.constant_(layer.bias, -np.log(head.size))
+            self.add_module(name, layer)
         self.drop = nn.Dropout(0.2)
 
     def forward(self, batch: Batch) -> Batch:

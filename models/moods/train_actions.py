@@ -18,13 +18,13 @@ KINDS = [header for header in SWITCHES if ":" in header]
 
 # Draws for each section, and for each of its entries.
 ASK_DRAWS, TOOL_DRAWS, SAYING_DRAWS, PARAMETER_DRAWS = (50, 12), (50, 16), (60, 14), (70, 70)
-EPOCHS = 10
+EPOCHS = 13
 MAYBE = 0.6
 HEADS = {
-    "asked": Head(len(ACTIONS), is_several=True, weight=0.7),
-    "served": Head(len(ACTIONS), is_several=True, weight=0.4),
+    "asked": Head(len(ACTIONS), is_several=True, weight=1.0),
+    "served": Head(len(ACTIONS), is_several=True, weight=0.5),
     "kind": Head(len(KINDS)),
-    "says": Head(len(KINDS), is_several=True, weight=0.5),
+    "says": Head(len(KINDS), is_several=True, weight=0.6),
     "effect": Head(3),
 }
 
@@ -53,8 +53,8 @@ def asks(parts: Sections) -> Iterator[Example]:
         entries = ASKS[f"asks.{action}"] * (4 if action == "other" else 1)
         for entry, rng in turns(entries, ASK_DRAWS):
             text, asked = order(entry, parts, rng), {action}
-            if rng.random() < 0.12:
-                asked.add(second := rng.choice(ACTIONS))
+            while rng.random() < 0.18:
+                asked.add(second := rng.choice([*ACTIONS, *["set", "other"] * 4]))
                 text += rng.choice([" and ", ", then "]) + order(
                     rng.choice(ASKS[f"asks.{second}"]), parts, rng
                 )
@@ -71,8 +71,9 @@ def serves(parts: Sections) -> Iterator[Example]:
         if header == "tool_frame":
             continue
         sure, _, maybe = (names.split() for names in header.partition("~"))
-        served = [1.0 if name in sure else MAYBE if {name, "any"} & set(maybe) else 0.0 for name in ACTIONS]
-        for entry, rng in turns(entries * (6 if "any" in maybe else 1), TOOL_DRAWS):
+        is_broad = "any" in maybe
+        served = [1.0 if name in sure else MAYBE * ((name in maybe) != is_broad) for name in ACTIONS]
+        for entry, rng in turns(entries * (4 if is_broad else 1), TOOL_DRAWS):
             if ":" not in entry:
                 entry = rng.choice(SERVES["tool_frame"]).replace("VERB", expand(entry, parts, rng))
             name, _, description = tool(entry, parts, rng).partition(":")

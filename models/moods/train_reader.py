@@ -12,6 +12,7 @@ from dtdr.retrieval.roles import ROLES
 DRAWS = {
     "order": 5500,
     "order.long": 2000,
+    "order.explained": 2000,
     "order.lookalike": 4200,
     "order.report": 900,
     "order.each": 2300,
@@ -29,7 +30,7 @@ EPOCHS = 10
 MOODS, CLAIMS = get_args(Mood), ("no_claim", "claim")
 HEADS = {
     "roles": Head(len(ROLES), is_per_word=True, weight=0.3),
-    "mood": Head(len(MOODS)),
+    "mood": Head(len(MOODS), temperature=1.2),
     "claim": Head(len(CLAIMS)),
 }
 
