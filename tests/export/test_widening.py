@@ -156,6 +156,18 @@ def test_anything_but_a_plain_order_goes_to_the_model(retriever, text):
     assert retriever.sure_calls(text) is None
 
 
+def test_a_tool_that_records_takes_a_fact_but_not_a_plan(tmp_path):
+    def log_run(km: float) -> None:
+        """Record a run."""
+
+    said = {"Log a 5 km run": 5, "I ran 10.5 km": 10.5, "record 3 kilometres": 3}
+    examples = [Demonstration(text, [call(log_run, km=km)]) for text, km in said.items()]
+    pipeline.export(load_tools([log_run]), examples, tmp_path / "bundle", pipeline.Recipe())
+    retriever = Retriever.load(tmp_path / "bundle")
+    assert retriever.sure_calls("we just ran 800 metres") == [call(log_run, km=0.8)]
+    assert retriever.sure_calls("I want to run 8 km") is None
+
+
 def test_an_unsure_request_still_gets_a_guess(retriever):
     text = "Maria reckons the lagoon ought to be 23 degrees"
     assert retriever.sure_calls(text) is None

@@ -1,5 +1,6 @@
 """A widened bundle's calls, checked against the catalogue in use, which may have changed since export."""
 
+from copy import deepcopy
 from datetime import datetime
 from functools import lru_cache
 
@@ -36,14 +37,14 @@ class Widened:
     def sure_calls(self, request: str, now: datetime) -> list[Call] | None:
         orders = self._reader.sure_orders(request, now) or []
         calls = [order.call for order in orders if order.call and self._holds(order, order.call)]
-        return calls if calls and len(calls) == len(orders) else None
+        return deepcopy(calls) if calls and len(calls) == len(orders) else None
 
     def likely_call(self, request: str, now: datetime) -> Call | None:
         whole = self._reader.order(request, now)
         first, *others = split_clauses(request)
         guesses = [whole, self._reader.order(first.text, now)] if others else [whole]
         ranked = sorted(guesses, key=lambda order: -order.chance)
-        return next((order.call for order in ranked if order.call and self._fits(order.call)), None)
+        return next((deepcopy(order.call) for order in ranked if order.call and self._fits(order.call)), None)
 
     def _fits(self, call: Call) -> bool:
         return call.name in self._tools and not problems(self._tools[call.name], call.arguments)

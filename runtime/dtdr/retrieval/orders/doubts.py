@@ -1,11 +1,13 @@
 """Why a reading may not be what its sender wants. Any doubt leaves the request to the language model."""
 
+from itertools import pairwise
+
 from dtdr.retrieval.orders.free_text import SENTENCE_WORDS
 from dtdr.retrieval.orders.mentions import Mention
 from dtdr.retrieval.orders.patterns import Field, Pattern
 from dtdr.retrieval.orders.readings import Reading
 from dtdr.retrieval.orders.request import Request
-from dtdr.retrieval.orders.words import MARKS, START, Word, phrase
+from dtdr.retrieval.orders.words import FINISH, MARKS, START, Word, phrase
 from dtdr.text.words import spaced
 
 # What the classifier must give a tool. A verb of the tool's own says more than the classifier can.
@@ -71,7 +73,7 @@ def _may_be_for_another(
     lead = request.before(mention.begin)
     is_shown = (
         lead in field.before
-        and lead not in request.lexicon.verbs
+        and lead not in (*request.lexicon.verbs, "for")
         and all(lead not in f.before for f in rivals)
     )
     return not (is_shown and reading.nouns and pattern.trust == "full")
@@ -180,6 +182,10 @@ def _asks(pattern: Pattern, request: Request, reading: Reading, core: list[Word]
 
 
 def _says_what_to_do(pattern: Pattern, request: Request, reading: Reading, frame: list[Word]) -> bool:
+    # In "turn on the lights" and "lights on", that word is the order, and a tool that dims them doesn't know it.
+    for word in (word for word in frame if word.key == "on" and word not in reading.actions):
+        if request.before(word.begin) in ("turn", "switch") or request.after(word.end) == FINISH:
+            return False
     if _telling_actions(request, reading):
         return True
     # "Clean room 12" doesn't say that it is clean.
@@ -216,7 +222,9 @@ def _is_no_order(pattern: Pattern, request: Request, reading: Reading, core: lis
         request.text.rstrip().endswith("?") and not is_polite
     ):
         return True
-    if pattern.records or request.among(lexicon.wanting, core):
+    if pattern.records:
+        return _is_a_plan(pattern, request, core)
+    if request.among(lexicon.wanting, core):
         return False
     for word, following in zip(core, [*core[1:], None], strict=True):
         is_possessive = word.key == "'s" and following in reading.nouns
@@ -227,6 +235,14 @@ def _is_no_order(pattern: Pattern, request: Request, reading: Reading, core: lis
         _is_inflected(request.spelling(word), word.key) for word in verbs if not _is_noun(word, core, request)
     )
     return is_inflected and not request.among([*lexicon.doing, "mind"], core)
+
+
+def _is_a_plan(pattern: Pattern, request: Request, core: list[Word]) -> bool:
+    """ "I want to log 5 km" is an order, but "I want to run 5 km" hasn't happened yet."""
+    lexicon, name = request.lexicon, phrase(spaced(pattern.tool)).split()
+    deeds = {*lexicon.verbs, *name[1:]} - {*name[:1], *lexicon.recording}
+    pairs = pairwise(word.key for word in core)
+    return any(key == "'ll" or (key == "to" and then in deeds) for key, then in pairs)
 
 
 def _is_noun(word: Word, words: list[Word], request: Request) -> bool:

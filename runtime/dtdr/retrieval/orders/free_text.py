@@ -6,7 +6,7 @@ from dataclasses import replace
 from dtdr.retrieval.orders.mentions import LIST_SEPARATOR, Mention
 from dtdr.retrieval.orders.patterns import Field
 from dtdr.retrieval.orders.request import Request, Span
-from dtdr.retrieval.orders.words import FINISH, MARKS, START, find_phrases, phrase
+from dtdr.retrieval.orders.words import FINISH, MARKS, START, phrase
 
 SENTENCE_WORDS = 4  # A field whose examples were this long takes whole sentences.
 _MAX_WORDS = 24
@@ -72,12 +72,13 @@ def _is_plain(field: Field, request: Request, span: Span, known: set[str]) -> bo
     keys = {word.key for word in words}
     if keys <= known | MARKS or keys & set(",;!?") or ". " in text:
         return False
-    if find_phrases(words, [*lexicon.wary, *lexicon.negating, *lexicon.pointing, *lexicon.joining]):
+    if not request.unfit_for_text.isdisjoint(words):
         return False
     if field.longest >= SENTENCE_WORDS:
         return words[-1] not in request.courteous
     # In "the hardware label" and "spare keys", a word of the tool's may or may not belong to the value.
-    if words[-1].key in known and not request.spelling(words[-1]).istitle():
+    edges = [words[-1], *(word for word in words[:1] if word.key in lexicon.asking)]
+    if any(word.key in known and not request.spelling(word).istitle() for word in edges):
         return False
     is_name = field.is_name and text.istitle()
     has_glue = bool(keys & {*lexicon.glue, *lexicon.articles, "'s"}) and " " in text

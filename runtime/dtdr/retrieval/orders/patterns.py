@@ -89,6 +89,7 @@ class Lexicon:
     wanting: list[Phrase]
     doing: list[Phrase]
     vague: list[Phrase]
+    recording: list[Phrase]
     shifting: list[Phrase]
     asking: list[Phrase]
     subjects: list[Phrase]

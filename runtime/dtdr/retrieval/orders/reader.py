@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -22,7 +23,7 @@ from dtdr.text.quotations import without_quotations
 from dtdr.tools.references import escape
 from dtdr.tools.tool import Call
 
-_MAX_WORDS = 60
+_MAX_WORDS = 45
 _MAX_CHARACTERS = 1000
 _MAX_ORDERS = 6
 _TOOLS_TRIED, _LEAST_TRIED = 4, 0.02
@@ -45,6 +46,8 @@ class OrderReader:
         self.lessons = lessons
         self._classifier = Classifier(lessons.grams, weights)
         self._embed = embed
+        # Each step of a request asks again.
+        self.order = lru_cache(maxsize=2 * _MAX_ORDERS)(self._order)
 
     def sure_orders(self, text: str, now: datetime) -> list[Order] | None:
         """The request as one order, or else each of its clauses as one."""
@@ -61,7 +64,7 @@ class OrderReader:
         # The same tool twice may be a change of mind: "set it to 20, set it to 21".
         return None if _repeats(orders) or not self._only_joins(text, orders, now) else orders
 
-    def order(self, text: str, now: datetime) -> Order:
+    def _order(self, text: str, now: datetime) -> Order:
         """The best guess, sure or not."""
         request = Request(text[:_MAX_CHARACTERS], self.lessons.lexicon, now)
         if len(text) > _MAX_CHARACTERS or len(request.words) > _MAX_WORDS:

@@ -43,8 +43,11 @@ class Reading:
 def read(pattern: Pattern, request: Request) -> Reading:
     """The reading with the fewest flaws. It is doubtful if another is nearly as good."""
     plain = _plain_words(pattern, request)
+    strange = [word for word in request.words if word not in plain]
     options: list[Taken] = [()]
+    costs: dict[int, float] = {}
     for field, mentions in _candidates(pattern, request, plain):
+        costs |= {id(mention): _rough_cost(field, mention, request, strange) for mention in mentions}
         options += [
             (*taken, (field, mention))
             for taken in options
@@ -52,7 +55,9 @@ def read(pattern: Pattern, request: Request) -> Reading:
             if not any(mention.clashes(other) for _, other in taken)
         ]
         if len(options) > _BEAM:
-            options = sorted(options, key=lambda taken: _rough_cost(taken, request, plain))[:_BEAM]
+            options = sorted(options, key=lambda taken: sum(costs[id(mention)] for _, mention in taken))[
+                :_BEAM
+            ]
     readings = [_reading(pattern, request, plain, taken) for taken in options]
     best, *others = sorted(
         readings, key=lambda r: (r.flaws, -len(r.taken), -r.support, _text_length(r.taken))
@@ -170,6 +175,5 @@ def _text_length(taken: Taken) -> int:
     return sum(mention.end - mention.begin for field, mention in taken if field.kind == "text")
 
 
-def _rough_cost(taken: Taken, request: Request, plain: set[Word]) -> float:
-    strange = [word for word in request.words if word not in plain]
-    return sum(3 * m.is_doubtful - 3 - _support(f, m, request) - 0.1 * _count(strange, m) for f, m in taken)
+def _rough_cost(field: Field, mention: Mention, request: Request, strange: list[Word]) -> float:
+    return 3 * mention.is_doubtful - 3 - _support(field, mention, request) - 0.1 * _count(strange, mention)

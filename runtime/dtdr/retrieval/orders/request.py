@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 
 from dtdr.retrieval.orders.patterns import Lexicon
 from dtdr.retrieval.orders.words import FINISH, MARKS, START, Phrase, Word, find_phrases, read_words
@@ -25,6 +25,8 @@ class Request:
         self.text, self.lexicon, self.now = text, lexicon, now
         self.words = read_words(text)
         self.quotations = quotations(text)
+        # Free text may be any span, so these are asked thousands of times.
+        self.before, self.after = cache(self._before), cache(self._after)
 
     @cached_property
     def quantities(self) -> list[Quantity]:
@@ -39,6 +41,11 @@ class Request:
     @cached_property
     def courteous(self) -> set[Word]:
         return self.among([*self.lexicon.courtesy, *self.lexicon.wanting])
+
+    @cached_property
+    def unfit_for_text(self) -> set[Word]:
+        lexicon = self.lexicon
+        return self.among([*lexicon.wary, *lexicon.negating, *lexicon.pointing, *lexicon.joining])
 
     @cached_property
     def asides(self) -> set[Word]:
@@ -99,12 +106,12 @@ class Request:
     def is_quoted(self, begin: int, end: int) -> bool:
         return any(first <= begin and end <= last for first, last in self.quotations)
 
-    def before(self, position: int) -> str:
+    def _before(self, position: int) -> str:
         """The word that leads up to a value: "from", in "from my savings"."""
         skipped = {*self.lexicon.articles, "me", "us", *"\"“'#"}
         earlier = (word.key for word in reversed(self.words) if word.end <= position)
         return next((key for key in earlier if key not in skipped), START)
 
-    def after(self, position: int) -> str:
+    def _after(self, position: int) -> str:
         later = [word.key for word in self.words if word.begin >= position and word.key not in "\"”'"]
         return later[0] if any(key not in ".!?" for key in later) else FINISH
