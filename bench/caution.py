@@ -48,7 +48,7 @@ def fit(inputs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 def report(rows: list[dict]) -> None:
-    names = list(rows[0]["signals"])
+    names = [name for name in rows[0]["signals"] if any(row["signals"][name] for row in rows)]
     inputs = np.array([[row["signals"][name] for name in names] for row in rows], float)
     wanted, sets = np.array([row["wanted"] for row in rows]), np.array([row["set"] for row in rows])
     print(dict(zip(names, fit(inputs, wanted).round(2).tolist(), strict=True)))

@@ -40,6 +40,8 @@ def judge(session_home):
         ("rope is in the hold", ["tar", "canvas"], False),
         ("tar is in the hold", ["tar", "canvas"], True),
         ("the figs have gone mouldy", CRATES, None),
+        ("the depth is over 3 and the tide is under 5", {"depth": 4, "tide": 9}, False),
+        ("the depth is over 5 or the tide is over 5", {"depth": 4, "tide": 9}, None),
         ("the sea is rough", {"waves_m": 3}, None),
         ("there are any crates", list(range(MAX_ITEMS + 1)), None),
     ],

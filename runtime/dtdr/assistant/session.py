@@ -76,6 +76,7 @@ class Assistant:
                 Agent(
                     map(self._adopted, catalogue),
                     bundle or assistant_bundle(),
+                    screen=False,  # Its bundle has learnt refusals, and it handles corrections itself.
                     approve=self._approve_call,
                     compose_reply=lambda _: "\n".join(line.text for line in self._task.lines) or talk.NO_TOOL,
                     **options,

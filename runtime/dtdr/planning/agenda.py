@@ -1,12 +1,16 @@
 """What the next step is for. A request with a condition is first a look-up, and then one of its branches."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from dtdr.planning import replies
-from dtdr.planning.conversation import Result, Turn
+from dtdr.planning.conversation import Conversation, Result, Turn
 from dtdr.planning.intent import Condition, Intent, intent_of
 from dtdr.planning.judge import Judge, background_of
 from dtdr.planning.questions import Hold, Question, Resumed
+from dtdr.planning.settings import Settings
+from dtdr.retrieval.actions import same_action_chance
+from dtdr.retrieval.features import PROBE
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
 from dtdr.text import conditions
@@ -18,11 +22,18 @@ from dtdr.tools.transcripts import leaves
 
 _MAX_SUBJECTS = 2000
 _NEAR_TOOLS, _NEAR_GAP = 3, 0.2
+# About how often a call that the examples make sure is right. A higher caution leaves it to the model.
+_SURE_CONFIDENCE = 0.95
+_MIN_ORDER_CHANCE, _MIN_ACTION_CHANCE = 0.7, 0.2
+_WARMED_TOOLS = 32
 
 
 @dataclass(frozen=True)
 class Task:
-    """The model is shown the request of `intent`. First it must look up `to_check`, or the step ends in `hold`."""
+    """The model is shown the request of `intent`, and if there is something `to_check`, only tools that read.
+
+    With a `hold` or a `call`, it isn't asked.
+    """
 
     intent: Intent
     to_check: str = ""
@@ -31,58 +42,92 @@ class Task:
     chosen_by: str = ""
 
 
-def task_of(resumed: Resumed, retriever: Retriever, waits: bool) -> Task:
+def task_of(resumed: Resumed, retriever: Retriever, waits: bool, caution: float) -> Task:
     """Unless it `waits`, results may never come."""
-    turn, is_assumed = resumed.conversation.current, resumed.is_assumed
+    turn = resumed.conversation.current
     intent = intent_of(turn.request, retriever.descriptions.encoder)
     if resumed.is_declined:
         return Task(intent, hold=Hold("the user said no", replies.LEFT_ALONE))
-    if task := _sure_call(resumed, intent, retriever):
-        return task
     for call in resumed.confirmed:
         if call.name in retriever.tools and not turn.repeats(call):
             return Task(intent, call=call, chosen_by="user")
     if intent.mood == "refusal" and not turn.calls:
         return Task(intent, hold=Hold("the request says not to", replies.LEFT_ALONE))
-    if not (condition := intent.condition) or not _guards_a_write(condition, retriever):
-        return Task(intent)
-    if not turn.calls and not is_assumed:
-        subject = f" ({condition.then})" if conditions.refers_back(condition.text) else ""
-        return Task(
-            replace(intent, request=f"Check whether {condition.text}{subject}"), to_check=condition.text
-        )
-    if not turn.results and not is_assumed and waits:
-        return Task(intent, hold=Hold(""))
-    if not turn.results and not is_assumed:
-        return Task(replace(intent, condition=None))  # A plan that doesn't run shows what would follow.
-    # The first call was the look-up.
-    verdict = (
-        condition.wanted if is_assumed else _verdict(condition, turn.calls[0], turn.results[0], retriever)
+    if intent.is_plain(turn.request):
+        sure = _by_examples(resumed.conversation, intent, retriever) if caution < _SURE_CONFIDENCE else None
+        return sure or Task(intent)
+    if intent.condition and _guards_a_write(intent.condition, retriever):
+        return _conditional(intent, intent.condition, resumed, retriever, waits)
+    # To a search or a sum, "not the red ones" and "if the radius is 5" are details.
+    return Task(
+        intent if _may_be_a_write(intent.request, retriever) else replace(intent, request=turn.request)
     )
-    if verdict is None:
+
+
+def is_risky(request: str, taught: Retriever, untaught: Retriever) -> bool:
+    """Whether a bundle that knows only plain orders may take this for one, and write."""
+    intent = intent_of(request, untaught.descriptions.encoder)
+    if intent.mood == "order" and not intent.condition and intent.request == request:
+        return False
+    likely = [name for name, _ in taught.shortlist(rankable(request)) if name in taught.tools]
+    if intent.mood == "question":
+        return any(may_write(taught.tools[name]) for name in likely[:1])
+    return bool(likely) and _may_be_a_write(request, untaught)
+
+
+def warm_up_readers(retriever: Retriever, settings: Settings) -> None:
+    """Load the small models that read a request, so that the memory plan counts them."""
+    reader = retriever.untaught if retriever.is_taught and settings.screens else retriever
+    if reader and not reader.is_taught and settings.select == "auto":
+        intent_of(PROBE, reader.descriptions.encoder)
+        for tool in islice(reader.tools.values(), 0 if retriever.is_taught else _WARMED_TOOLS):
+            may_write(tool)
+            same_action_chance(PROBE, tool.name, tool.description)
+
+
+def _conditional(
+    intent: Intent, condition: Condition, resumed: Resumed, retriever: Retriever, waits: bool
+) -> Task:
+    """The request's first call is the look-up."""
+    turn = resumed.conversation.current
+    if resumed.is_assumed:
+        verdict = condition.wanted
+    elif not turn.calls:
+        look_up = f"Check whether {condition.text} (before you {condition.then})"
+        return Task(replace(intent, request=look_up), to_check=condition.text)
+    elif not turn.results:
+        # A plan that doesn't run shows what would follow.
+        return Task(replace(intent, condition=None), hold=Hold("") if waits else None)
+    elif (found := _verdict(condition, turn.calls[0], turn.results[0], retriever)) is None:
         return Task(intent, hold=unsettled(condition.text, turn.results[0]))
+    else:
+        verdict = found
     branch = condition.then if verdict == condition.wanted else condition.otherwise
-    if not branch and not _asks_for_a_write(condition.before, retriever):
+    before = (
+        condition.before if condition.before and may_write(_best_tool(condition.before, retriever)) else ""
+    )
+    if not branch and not before:
         reason = f"the condition {condition.text!r} is {'true' if verdict else 'false'}"
         return Task(intent, hold=Hold(reason, replies.decided(condition.text, verdict, turn.results[0])))
-    before = condition.before if _asks_for_a_write(condition.before, retriever) else ""
     request = ". ".join(filter(None, [before, _with_its_subject(branch, condition, turn)]))
-    return Task(replace(intent, request=request, mood="order", condition=None))
+    return Task(replace(intent, request=request, mood="order", order_chance=1.0, condition=None))
 
 
-def _sure_call(resumed: Resumed, intent: Intent, retriever: Retriever) -> Task | None:
+def _by_examples(conversation: Conversation, intent: Intent, retriever: Retriever) -> Task | None:
     """The next step of a plan that the user's examples leave no doubt about."""
-    conversation, turn = resumed.conversation, resumed.conversation.current
-    is_plain = intent.request == turn.request and not (intent.condition or intent.each or turn.failed)
-    if not (retriever.is_widened and is_plain and intent.mood in ("order", "question")):
+    turn = conversation.current
+    if not retriever.is_widened or turn.failed or intent.mood not in ("order", "question"):
         return None
     plan = retriever.sure_calls(rankable(turn.request), stated_now(conversation.system))
     if not plan or not all(map(turn.repeats, plan[: len(turn.calls)])):
         return None
-    if intent.mood == "question" and any(may_write(retriever.tools[call.name]) for call in plan):
-        return None
     if len(plan) == len(turn.calls):
         return Task(intent, hold=Hold(""))
+    tool = retriever.tools[plan[len(turn.calls)].name]
+    if may_write(tool):
+        action = same_action_chance(turn.request, tool.name, tool.description)
+        if intent.order_chance < _MIN_ORDER_CHANCE or action < _MIN_ACTION_CHANCE:
+            return None
     return Task(intent, call=plan[len(turn.calls)], chosen_by="retriever")
 
 
@@ -92,18 +137,18 @@ def unsettled(condition: str, result: Result | None) -> Hold:
 
 
 def _guards_a_write(condition: Condition, retriever: Retriever) -> bool:
-    """Not a sum's "if the radius is 5", nor an alarm's "if it falls below 3"."""
+    """An alarm's "if it falls below 3" is its argument."""
     has_limit = conditions.comparison_in(condition.text) and not find_quantities(condition.then)
     whole = _best_tool(f"{condition.then} if {condition.text}", retriever)
     if has_limit and may_write(whole) and conditions.describes_a_trigger(whole.description):
         return False
-    relevance = retriever.descriptions.relevance([condition.then])
+    return _may_be_a_write(condition.then, retriever)
+
+
+def _may_be_a_write(text: str, retriever: Retriever) -> bool:
+    relevance = retriever.descriptions.relevance([rankable(text)])
     near = [name for name in relevance.nearest(_NEAR_TOOLS) if relevance.gap(name) < _NEAR_GAP]
     return any(may_write(retriever.tools[name]) for name in near)
-
-
-def _asks_for_a_write(text: str, retriever: Retriever) -> bool:
-    return bool(text) and may_write(_best_tool(text, retriever))
 
 
 def _best_tool(text: str, retriever: Retriever) -> Tool:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from dtdr.budget.loading import load_model
 from dtdr.errors import DtdrError
+from dtdr.planning.agenda import warm_up_readers
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.execution import Runner
 from dtdr.planning.planner import Planner
@@ -25,6 +26,7 @@ class Agent:
 
     `system` holds the developer's own instructions and context.
     `caution` is the confidence that a write needs. Below it, the request ends in a question.
+    Without `screen`, a trained bundle serves refusals, corrections and conditions like any other request.
     `approve` is asked before each call to a tool that writes; without it, every call runs.
     `compose_reply` may word the reply in place of the model, or return None to leave it to the model.
     """
@@ -42,12 +44,13 @@ class Agent:
         mask: str = "hard",
         select: str = "auto",
         caution: float = DEFAULT_CAUTION,
+        screen: bool = True,
         max_steps: int = DEFAULT_MAX_STEPS,
         approve: Callable[[Tool, dict[str, Any]], bool] | None = None,
         compose_reply: Callable[[Turn], str | None] | None = None,
         **retrieval: Any,
     ) -> None:
-        settings = Settings(select, mask, step_ms, caution)
+        settings = Settings(select, mask, step_ms, caution, screen)
         if max_steps < 1:
             raise DtdrError(f"The step limit must be at least 1, not {max_steps}.")
         if not isinstance(system, str):
@@ -60,6 +63,7 @@ class Agent:
             self.retriever = Retriever.load(bundle, tools=catalogue, **retrieval)
             # Everything that loads lazily loads now, so that the memory plan counts it.
             self.retriever.warm_up()
+            warm_up_readers(self.retriever, settings)
             problems(Tool(END), {})
             self.planner = Planner(load_model(model, profile, memory_mb=memory_mb), settings)
             resources.callback(self.planner.model.engine.close)

@@ -22,8 +22,8 @@ from dtdr.tools.references import mentioned
 from dtdr.tools.tool import END, Call
 
 MIN_READ_CONFIDENCE = 0.5
-# Under this share of the confidence that a write needs, it isn't worth a question.
-_WORTH_ASKING = 0.3
+# Under these shares of the confidence that a write needs, it isn't worth a question, or finding its values.
+_WORTH_ASKING, _WORTH_COMPLETING = 0.3, 0.6
 # A value with no source is an inference, and not made up, if the model is this sure of it.
 _SURE_OF_VALUE, _SURE_OF_RECKONING = 0.9, 0.5
 # How near a tool must come to the best for some clause, to count as asked for.
@@ -72,7 +72,8 @@ class Checker:
             return Hold("the tool doesn't fit the request") if chance < MIN_READ_CONFIDENCE else None
         is_sure = chance >= caution
         is_asked_for = self._is_asked_for(proposal)
-        is_worth_asking = is_asked_for and chance >= caution * (_WORTH_ASKING if proposal.is_whole else 1)
+        least = _WORTH_ASKING if proposal.is_whole else _WORTH_COMPLETING
+        is_worth_asking = is_asked_for and chance >= caution * least
         if not is_worth_asking and not (is_sure and proposal.is_whole and self._is_free_of_results(proposal)):
             return Hold("the request doesn't ask for this", "" if turn.calls else replies.NO_TOOL)
         if not proposal.is_whole or (is_sure and not (is_guess and caution)):
@@ -126,8 +127,9 @@ class Checker:
             likely = (
                 suppliers.likely(tool, value.name, description) if is_write and not value.is_optional else []
             )
-            if found := [name for name in stated or likely if name not in self.ruled_out]:
-                return [value.name] * bool(stated or not value.support), found
+            if stated or likely:
+                allowed = [name for name in stated or likely if name not in self.ruled_out]
+                return [value.name] * bool(stated or not value.support), allowed
         return [], []
 
 

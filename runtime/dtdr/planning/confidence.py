@@ -30,11 +30,28 @@ _READ_WEIGHTS = {
     "one": -3.3,
     "fit": 5.75,
     "gap": -3.0,
+    "name_log_chance": 1.5,
+    "no_parameters": 0.7,
     "call_log_odds": 0.65,
     "value_log_chance": 1.3,
     "unsourced": -2.2,
 }
-_WRITE_WEIGHTS = _READ_WEIGHTS
+_WRITE_WEIGHTS = {
+    "one": 0.07,
+    "fit": 2.74,
+    "gap": -0.81,
+    "call_log_odds": 0.14,
+    "name_log_chance": 3.03,
+    "value_log_chance": 0.64,
+    "incomplete": -0.41,
+    "not_an_order": -0.94,
+    "action_log_chance": 0.86,
+    "unnamed_choice": -2.73,
+    "spare_value": -0.96,
+    "other_unit": -2.19,
+    "unexplained_words": -0.16,
+    "looked_up": 0.29,
+}
 
 
 @dataclass(frozen=True)
@@ -70,7 +87,8 @@ def signals_of_any(proposal: Proposal, relevance: Relevance) -> Signals:
         "call_log_odds": min(proposal.choice.call_log_odds, _MAX_LOG_ODDS),
         "name_log_chance": max(proposal.choice.log_chance, math.log(_MIN_CHANCE)),
         "value_log_chance": math.log(max(least_chance, _MIN_CHANCE)),
-        "unsourced": any(value.support < MIN_SUPPORT and not value.is_listed for value in values),
+        "unsourced": any(map(_is_unsourced, values)),
+        "no_parameters": not (proposal.tool.properties or proposal.is_write),
         "incomplete": not proposal.is_whole,
     }
 
@@ -81,7 +99,8 @@ def signals_of_write(proposal: Proposal, words: Wording, intent: Intent, legibil
     taken = words.taken
     choices = [value for value in values if value.is_listed and not isinstance(value.value, bool)]
     own = list(leaves(proposal.filled.call.arguments))
-    is_unnamed = any(value.support < 1 or own.count(as_text(value.value)) > 1 for value in choices)
+    unnamed = [1 if own.count(as_text(value.value)) > 1 else 1 - value.support for value in choices]
+    unnamed += map(_is_end_of_scale, values)
     said = roots(words.phrase)
     unexplained = said - roots(
         f"{taken} {tool.name} {tool.description[:500]} {as_text(tool.parameters)[:2000]}"
@@ -89,17 +108,25 @@ def signals_of_write(proposal: Proposal, words: Wording, intent: Intent, legibil
     unexplained_share = len(unexplained) / max(len(said), 1) * legibility * proposal.is_whole
     action = same_action_chance(words.clause, tool.name, tool.description)
     return {
+        "unsourced": 0,  # A write with a made-up value is asked about before it gets here.
         "not_an_order": 1 - intent.order_chance,
         "action_log_chance": math.log(max(action, _MIN_ACTION_CHANCE)) * legibility,
-        "unnamed_choice": is_unnamed * legibility,
+        "unnamed_choice": max(unnamed, default=0) * legibility,
         "spare_value": proposal.is_whole
         and _has_spare_value(words, choices, unexplained if legibility == 1 else set()),
         "other_unit": any(_is_in_other_unit(value, turn.request) for value in proposal.filled.values),
         "unexplained_words": unexplained_share,
         "looked_up": any(value.source.startswith(("result", "earlier")) for value in values),
-        "follow_up": len(words.conversation.turns) > 1,
-        "new_subject": len(unexplained) * legibility * (len(words.conversation.turns) > 1),
     }
+
+
+def _is_unsourced(value: Value) -> bool:
+    return value.support < MIN_SUPPORT and not value.is_listed
+
+
+def _is_end_of_scale(value: Value) -> bool:
+    """A word such as "shut" picks one, as it would pick a listed value."""
+    return _is_unsourced(value) and value.value in (0, 100)
 
 
 def _has_spare_value(words: Wording, choices: list[Value], unexplained: set[str]) -> bool:

@@ -11,6 +11,7 @@ from dtdr.text.quotations import without_quotations
 MAX_CHARS = 1000
 _SURE_OF_MOOD = 0.7
 _MIN_LEGIBILITY = 0.25
+_MIN_ORDER_WORDS = 2
 _MARKS = " \t\n,.;:!?-…"
 
 
@@ -39,6 +40,9 @@ class Intent:
     each: str = ""
     spared: str = ""
 
+    def is_plain(self, request: str) -> bool:
+        return self.request == request and not (self.condition or self.each)
+
 
 def intent_of(request: str, encoder: Encoder) -> Intent:
     """In doubt it is a plain order, and so is a text in another language."""
@@ -57,7 +61,9 @@ def intent_of(request: str, encoder: Encoder) -> Intent:
     return replace(
         intent,
         request="".join(part.text for part in kept).strip(_MARKS) if _is_changed(kept, request) else request,
-        condition=_condition(kept),
+        condition=(condition := _condition(kept)),
+        # A condition that wasn't found can't be checked.
+        order_chance=intent.order_chance if condition else chances["order"],
         each=_text(parts, "each"),
         spared=_text(parts, "except", "refused"),
     )
@@ -98,6 +104,8 @@ def _condition(parts: list[Part]) -> Condition | None:
         return None
     before, after = (_text(side, "order", "each") for side in (parts[: tests[0]], parts[tests[0] :]))
     text, wanted = _text(parts, "if", "unless"), parts[tests[0]].role == "if"
+    if before and len(after.split()) < _MIN_ORDER_WORDS:  # A stray last word of the condition.
+        text, after = f"{text} {after}".strip(), ""
     return Condition(text, wanted, after or before, _text(parts, "otherwise"), before if after else "")
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from dtdr.planning.items import LABEL, MAX_ITEMS, Item, is_collection, items_of
 from dtdr.retrieval.graph import Encoder
 from dtdr.text import conditions
+from dtdr.text.clauses import phrases
 from dtdr.text.conditions import Comparison
 from dtdr.text.words import is_identifier, roots
 from dtdr.tools.references import as_text
@@ -34,8 +35,11 @@ class Judge:
 
     def holds(self, condition: str, result: Any, subject: set[str]) -> bool | None:
         """Whether some item fits the condition. `subject` are the roots of what "it" may stand for."""
+        if len(parts := phrases(condition)) > 1:
+            each = [self.holds(part, result, subject) for part in parts]
+            return False if False in each else None if None in each else True
         items = items_of(result)
-        if len(items) > MAX_ITEMS:
+        if len(items) > MAX_ITEMS or conditions.has_alternatives(condition):
             return None
         known = set().union(*(item.words for item in items))
         about = subject if is_collection(result) else set()

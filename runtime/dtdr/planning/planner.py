@@ -11,7 +11,7 @@ from dtdr.budget.loading import LoadedModel
 from dtdr.errors import DtdrError
 from dtdr.llm.decoding import CutOff, Decoder, Sampling, Usage
 from dtdr.planning import replies
-from dtdr.planning.agenda import task_of
+from dtdr.planning.agenda import is_risky, task_of
 from dtdr.planning.consultation import Consultation, Deferred
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.intent import intent_of
@@ -88,16 +88,25 @@ class Planner:
         step = Step()
         with self._recording(step, consultation.usage):
             try:
-                if tool or required or insist or not self.takes_care(retriever):
-                    decider = Decider(consultation, retriever, step, ruled_out, max_tokens, insist)
-                    return decider.call_to(tool) if tool else decider.next_call(waits)
-                return self._with_care(consultation, retriever, step, ruled_out, max_tokens, waits)
+                careful = None if tool or required or insist else self._careful(conversation, retriever)
+                if careful:
+                    return self._with_care(consultation, careful, step, ruled_out, max_tokens, waits)
+                step.retrieve_ms = (time.perf_counter() - consultation.started) * 1000
+                decider = Decider(consultation, retriever, step, ruled_out, max_tokens, insist)
+                return decider.call_to(tool) if tool else decider.next_call(waits)
             except CutOff as cause:
                 return Decision(None, step, cut_off=str(cause))
 
-    def takes_care(self, retriever: Retriever) -> bool:
-        """Whether requests are read for refusals, conditions and sets. A trained bundle has learnt its own."""
-        return self.settings.select == "auto" and bool(retriever.tools) and not retriever.is_taught
+    def _careful(self, conversation: Conversation, retriever: Retriever) -> Retriever | None:
+        """The retriever to take care with. A trained bundle has seen plain orders only, and gets only those."""
+        if self.settings.select != "auto" or not retriever.tools:
+            return None
+        if not retriever.is_taught:
+            return retriever
+        if not self.settings.screens or (untaught := retriever.untaught) is None:
+            return None
+        is_answer = self._questions.is_answer(conversation)
+        return untaught if is_answer or is_risky(conversation.current.request, retriever, untaught) else None
 
     def _with_care(
         self,
@@ -108,10 +117,10 @@ class Planner:
         max_tokens: int | None,
         waits: bool,
     ) -> Decision:
-        asked = consultation.conversation.current
+        asked, consultation.retriever = consultation.conversation.current, retriever
         resumed = self._questions.resume(consultation.conversation, retriever)
         *earlier, turn = resumed.conversation.turns
-        task = task_of(resumed, retriever, waits)
+        task = task_of(resumed, retriever, waits, self.settings.caution)
         consultation.conversation = replace(
             resumed.conversation, turns=[*earlier, replace(turn, request=task.intent.request)]
         )
@@ -178,7 +187,7 @@ class Planner:
         return min(most, int((self.settings.step_ms - step.total_ms - reading_ms) / speeds.decode_ms(1)))
 
     def _changed_nothing(self, conversation: Conversation, retriever: Retriever | None) -> bool:
-        if retriever is None or not self.takes_care(retriever):
+        if retriever is None or not (retriever := self._careful(conversation, retriever)):
             return False
         # "Did you lock it?" may be answered from an earlier turn.
         is_question = (

@@ -7,6 +7,7 @@ from dtdr.planning.conversation import Turn
 from dtdr.planning.shortlist import Shortlist
 from dtdr.retrieval.actions import same_action_chance
 from dtdr.retrieval.descriptions import CLEAR_FIT
+from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.numbers import find_quantities
 from dtdr.text.words import identifiers, roots
@@ -20,6 +21,7 @@ _ACTION_WEIGHT, _MIN_ACTION_CHANCE = 2.0, 0.1
 # with the same tool for a value that is left over.
 _UNSERVED, _LOOKED_UP, _LEFT_OVER = 4.0, 6.0, 4.0
 _FED_GAP = 0.3
+_FAIR_FIT = 0.35
 # Against a tool without parameters, when the request gives an id.
 _TAKES_NO_ID = 4.0
 
@@ -48,8 +50,12 @@ def described_priors(
             retriever.tools[name], not retriever.is_taught
         ):
             priors[name] += _LOOKED_UP
+
+    def is_checked(name: str) -> bool:
+        return not retriever.is_taught and may_write(retriever.tools[name])
+
     for name in relevance.unserved([call.name for call in turn.calls]) & priors.keys():
-        priors[name] += _UNSERVED * (relevance.fit(name) >= CLEAR_FIT)
+        priors[name] += _UNSERVED * (relevance.fit(name) >= (_FAIR_FIT if is_checked(name) else CLEAR_FIT))
     for name in {call.name for call in turn.calls} & priors.keys():
         priors[name] += _LEFT_OVER * _has_left_over(retriever.tools[name], turn)
     return priors

@@ -56,10 +56,16 @@ class Questions:
         if len(self._asked) > _KEPT_QUESTIONS:
             self._asked.popitem(last=False)
 
+    def is_answer(self, conversation: Conversation) -> bool:
+        return self._answered(conversation) is not None
+
+    def _answered(self, conversation: Conversation) -> Question | None:
+        reply = conversation.turns[-2].reply.strip() if len(conversation.turns) > 1 else ""
+        return next((asked for text, asked in self._asked.items() if reply.endswith(text)), None)
+
     def resume(self, conversation: Conversation, retriever: Retriever, chain: int = _MAX_CHAIN) -> Resumed:
         *earlier, answer = conversation.turns
-        reply = earlier[-1].reply.strip() if earlier and chain else ""
-        question = next((asked for text, asked in self._asked.items() if reply.endswith(text)), None)
+        question = self._answered(conversation) if chain else None
         says_yes = yes_or_no(answer.request)
         if question is None or (says_yes is None and not _gives_values(answer.request, question, retriever)):
             return Resumed(conversation)

@@ -14,7 +14,7 @@ _CLAIMS = 0.5
 _SENTENCE_END = re.compile(r"(?<=[.!?:])(?=\s)")
 
 LEFT_ALONE = "All right, I'll leave it as it is."
-NO_TOOL = "I have no tool for that, so I changed nothing."
+NO_TOOL = "None of my tools seems to do that, so I changed nothing."
 CANNOT_LOOK = "I have no tool that can look that up."
 NOTHING_CHANGED = "I changed nothing."
 

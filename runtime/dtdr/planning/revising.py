@@ -11,7 +11,7 @@ from dtdr.planning.wording import Wording
 from dtdr.planning.written import Value
 from dtdr.retrieval.actions import says_true_chance
 from dtdr.text.numbers import Quantity, amounts_in
-from dtdr.text.words import names
+from dtdr.text.words import identifier_kind, identifiers, names
 from dtdr.tools.schema import choices_of, value_problems
 from dtdr.tools.tool import Tool
 
@@ -43,7 +43,17 @@ class Reviser:
             return [not value.value] if against > min(_log_odds(value.chance), _MAX_MODEL_LOG_ODDS) else []
         if value.is_listed:
             return self._listed_instead(value)
-        return self._numbers_instead(value) if isinstance(value.value, int | float) else []
+        return self._texts_instead(value) if isinstance(value.value, str) else self._numbers_instead(value)
+
+    def _texts_instead(self, value: Value) -> list[Any]:
+        """The user's own path, address or id beats one of that kind from a result."""
+        if value.source == "request" or identifiers(value.value, with_numbers=False) != [value.value]:
+            return []
+        said = identifiers(self.words.conversation.current.request, with_numbers=False)
+        spare = [
+            word for word in said if word not in self.words.taken and not value_problems(value.schema, word)
+        ]
+        return [word for word in spare if identifier_kind(word) == identifier_kind(value.value)]
 
     def _listed_instead(self, value: Value) -> list[Any]:
         """Those that the request names, or in a follow-up the one that was used before."""

@@ -7,7 +7,7 @@ from dtdr.errors import DtdrError
 SELECTS = ("auto", "model", "retriever")
 MASKS = ("hard", "weighted", "soft", "weighted-soft", "none", "demos")
 # The confidence that a write needs to run without a question.
-DEFAULT_CAUTION = 0.5
+DEFAULT_CAUTION = 0.55
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Settings:
     mask: str = "hard"
     step_ms: float | None = None
     caution: float = DEFAULT_CAUTION
+    screens: bool = True
 
     def __post_init__(self) -> None:
         for name, value, allowed in (("select", self.select, SELECTS), ("mask", self.mask, MASKS)):

@@ -13,6 +13,7 @@ from dtdr.retrieval.descriptions import CLEAR_FIT, Relevance
 from dtdr.retrieval.moods import Mood, may_write, reading_chance
 from dtdr.retrieval.retriever import Ranking, Retriever, rankable
 from dtdr.text.conditions import refers_back
+from dtdr.text.words import identifiers, names_a_handle
 from dtdr.tools.tool import END, Tool
 
 # Descriptions rank imperfectly, so their mask is wide: it keeps what comes this near the best tool of any clause.
@@ -24,6 +25,7 @@ _MAX_BLIND_TOOLS = 32
 _NOVEL = 0.5
 _MAY_READ = 0.3
 _CONTEXT_WEIGHT = 0.3
+_TAKES_AN_ID = 0.3
 _LEAST_READER_FIT, _READER_GAP = 0.1, 0.15
 
 
@@ -93,7 +95,13 @@ def readers(subject: str, request: str, retriever: Retriever, ruled_out: Collect
     """The tools that only read, and may know about this part of the request."""
     descriptions = retriever.descriptions
     part, whole = descriptions.relevance([rankable(subject)]), descriptions.relevance([rankable(request)])
-    fits = part.fits + (0.5 if refers_back(subject) else _CONTEXT_WEIGHT) * (whole.fits - part.fits)
+    fits = part.fits + (1 - _CONTEXT_WEIGHT if refers_back(subject) else _CONTEXT_WEIGHT) * (
+        whole.fits - part.fits
+    )
+    if identifiers(request if refers_back(subject) else subject, with_numbers=False):
+        fits = fits + [
+            _TAKES_AN_ID * any(map(names_a_handle, tool.required)) for tool in retriever.tools.values()
+        ]
     relevance = replace(part, fits=fits, gaps=fits.max() - fits)
     nearest = [name for name in relevance.nearest(_MAX_BLIND_TOOLS) if name not in ruled_out]
     names = list(islice((name for name in nearest if not may_write(retriever.tools[name])), _FEWEST_TOOLS))

@@ -25,6 +25,7 @@ from dtdr.tools.schema import problems
 from dtdr.tools.tool import END, Call
 
 _MAX_RECOUNTS = 2
+_BETTER_BY = 0.1
 _TOKENS_PER_ARGUMENT = 8
 
 
@@ -63,6 +64,7 @@ class Decider:
         self._select = consultation.settings.select
         self._intent = task.intent if task else None
         self._hold: Hold | None = None
+        self._dropped: set[str] = set()
 
     def next_call(self, waits: bool) -> Decision:
         if self._task and self._task.hold:
@@ -174,7 +176,7 @@ class Decider:
         )
         if verdict.hold:
             self._hold = verdict.hold
-            return None
+            return self._second_choice(choice, verdict)
         if verdict.look_ups:
             filled = self._look_up(
                 offered.only(verdict.look_ups),
@@ -186,6 +188,15 @@ class Decider:
             return None  # The value may be in the results that the model hasn't seen yet.
         return Decision(filled.call, self.step, verdict.missing, joined=joined)
 
+    def _second_choice(self, choice: Choice, verdict: check.Verdict) -> Decision | None:
+        """Once, where the model's first choice was dropped and another tool fits the request better."""
+        has_better = verdict.signals["gap"] > _BETTER_BY or verdict.signals.get("other_unit")
+        is_dropped = verdict.hold and not verdict.hold.question
+        if not (has_better and is_dropped) or self._turn.calls or self._dropped:
+            return None
+        self._dropped = {choice.name}
+        return self.next_call(waits=False)
+
     def _without_members(self, pick: Pick, choice: Choice) -> Decision | None:
         """The set is empty, or has yet to be looked up, or the result doesn't say what is in it."""
         assert self._intent
@@ -193,6 +204,11 @@ class Decider:
         if pick.values is not None:
             return self.held(Hold(f"no item fits {phrase!r}", replies.nothing_fits(phrase)))
         listers = readers(phrase, turn.request, self._retriever, self._ruled_out)
+        suppliers = self._retriever.descriptions.suppliers.of_tool(
+            self._retriever.tools[name], or_likely=True
+        )
+        if allowed := [supplier for supplier in suppliers if supplier not in self._ruled_out]:
+            listers = listers.only(allowed)
         if listers.ranking and not set(listers.tools) & {call.name for call in turn.calls}:
             filled = self._look_up(listers, joined=False, for_call=Deferred(Call(name), choice.call_log_odds))
             return Decision(filled.call, self.step, check.missing(filled, self._conversation))
@@ -271,7 +287,9 @@ class Decider:
     def _shortlist(self) -> Shortlist:
         settings = self._consultation.settings
         with self._retrieving():
-            return shortlist(self._conversation, self._retriever, settings, self._ruled_out, self._intent)
+            return shortlist(
+                self._conversation, self._retriever, settings, self._ruled_out | self._dropped, self._intent
+            )
 
     @contextmanager
     def _retrieving(self) -> Iterator[None]:

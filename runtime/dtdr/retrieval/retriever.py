@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -142,6 +143,15 @@ class Retriever:
     def with_tools(self, tools: Sequence[Tool]) -> "Retriever":
         """The same retriever over another catalogue, sharing its graphs."""
         return Retriever(tools, self.bundle, self._trained, *self._options)
+
+    @cached_property
+    def untaught(self) -> "Retriever | None":
+        """The same tools with no bundle, if the general encoder can be had."""
+        try:
+            return Retriever(list(self.tools.values()), None, None)
+        except DtdrError as error:
+            log.warning("%s Requests aren't read for refusals and conditions without it.", error)
+            return None
 
     def warm_up(self) -> None:
         """Do the one-off work now, not in the first request's first step."""

@@ -9,6 +9,7 @@ import uvicorn
 
 from dtdr.budget.loading import load_model
 from dtdr.errors import DtdrError
+from dtdr.planning.agenda import warm_up_readers
 from dtdr.planning.planner import Planner, Settings
 from dtdr.retrieval.retriever import Retriever
 from dtdr.server.access import Access
@@ -34,6 +35,7 @@ def load_chat(
     probe = Tool("dtdr_probe", "Start up.")
     retriever = Retriever.load(bundle, tools=[probe])
     retriever.warm_up()
+    warm_up_readers(retriever, settings or Settings())
     problems(probe, {})
     loaded = load_model(model, profile, memory_mb=memory_mb, context_tokens=context_tokens)
     planner = Planner(loaded, settings)

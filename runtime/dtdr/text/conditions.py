@@ -103,6 +103,12 @@ def is_negated(text: str) -> bool:
     return len(_NEGATION.findall(text)) % 2 == 1
 
 
+def has_alternatives(text: str) -> bool:
+    """An "or" that isn't that of "5 or more"."""
+    comparison = comparison_in(text)
+    return "or" in (comparison.rest if comparison else text).lower().split()
+
+
 def speaks_of_some(text: str) -> bool:
     return bool(_SOME.search(text))
 

@@ -82,6 +82,12 @@ def identifiers(text: str, with_numbers: bool) -> list[str]:
     ]
 
 
+def identifier_kind(word: str) -> str:
+    if "@" in word or "://" in word:
+        return "address" if "@" in word else "link"
+    return "path" if any(mark in word for mark in "/\\.") else "id"
+
+
 # Words for something that identifies a thing: people say the thing's name, and a tool must look this up.
 HANDLES = frozenset(
     terms(
