@@ -1,4 +1,4 @@
-"""A small home. Each public function is a tool, and there are no demonstrations."""
+"""A small home. Each public function is a tool. The examples in demos.jsonl are model-labelled."""
 
 from typing import Literal
 
