@@ -168,12 +168,6 @@ def test_a_tool_that_records_takes_a_fact_but_not_a_plan(tmp_path):
     assert retriever.sure_calls("I want to run 8 km") is None
 
 
-def test_an_unsure_request_still_gets_a_guess(retriever):
-    text = "Maria reckons the lagoon ought to be 23 degrees"
-    assert retriever.sure_calls(text) is None
-    assert retriever.likely_call(text) == call(set_temperature, tank="lagoon", degrees=23)
-
-
 def test_examples_teach_the_ranking_and_the_look_up(retriever):
     untaught, text = Retriever.load(tools=AQUARIUM), "is the salinity too high"
     assert retriever.rank(text)[0][0] == "probe" != untaught.rank(text)[0][0]

@@ -93,5 +93,5 @@ RESULTS = st.recursive(
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(RESULTS, st.sampled_from(["the level {} under 5 kg", "the valve {} open"]))
 def test_a_negated_condition_has_the_other_verdict_on_any_result(judge, result, condition):
-    plain, negated = (judge.holds(condition.format(verb), result, set()) for verb in ("is", "isn't"))
+    plain, negated = (judge.holds(condition.format(verb), result, set()) for verb in ("is", "is not"))
     assert negated is (None if plain is None else not plain)

@@ -3,7 +3,7 @@ import pytest
 from dtdr.text.answers import yes_or_no
 from dtdr.text.conditions import comparison_in
 from dtdr.text.numbers import amounts_in
-from dtdr.text.words import with_its_path
+from dtdr.text.words import as_spelt
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,7 @@ def test_ids_and_times_hold_no_amounts():
 
 
 def test_a_copy_keeps_the_start_of_its_path():
-    assert with_its_path("clear /img/a.png and ~/notes", "img/a.png") == "/img/a.png"
-    assert with_its_path("clear /img/a.png and ~/notes", "notes") == "~/notes"
-    assert with_its_path("move notes to /notes", "notes") == "notes"
+    assert as_spelt("clear /img/a.png and ~/notes", "img/a.png") == "/img/a.png"
+    assert as_spelt("clear /img/a.png and ~/notes", "notes") == "~/notes"
+    assert as_spelt("move notes to /notes", "notes") == "notes"
+    assert as_spelt("text Ana", "ana") == "Ana"

@@ -19,6 +19,7 @@ from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.words import holds, is_identifier
 from dtdr.tools.references import mentioned
+from dtdr.tools.schema import choices_of
 from dtdr.tools.tool import END, Call
 
 MIN_READ_CONFIDENCE = 0.5
@@ -62,11 +63,11 @@ class Checker:
         if not (signals := self._signals(proposal)):
             return Verdict({}, None, None, look_ups, lacking)
         chance = confidence(signals, is_write)
-        if hold := self._hold(proposal, chance, is_guess=bool(pick and pick.is_guess)):
+        if hold := self._hold(proposal, chance, self._guessed(proposal, pick)):
             return Verdict(signals, chance, hold)
         return Verdict(signals, chance, None, look_ups, lacking)
 
-    def _hold(self, proposal: Proposal, chance: float, is_guess: bool) -> Hold | None:
+    def _hold(self, proposal: Proposal, chance: float, guessed: str) -> Hold | None:
         turn, caution = self.consultation.conversation.current, self.consultation.settings.caution
         if not proposal.is_write:
             return Hold("the tool doesn't fit the request") if chance < MIN_READ_CONFIDENCE else None
@@ -76,11 +77,23 @@ class Checker:
         is_worth_asking = is_asked_for and chance >= caution * least
         if not is_worth_asking and not (is_sure and proposal.is_whole and self._is_free_of_results(proposal)):
             return Hold("the request doesn't ask for this", "" if turn.calls else replies.NO_TOOL)
-        if not proposal.is_whole or (is_sure and not (is_guess and caution)):
+        if not proposal.is_whole or (is_sure and not (guessed and caution)):
             return None
         call = plain_call(proposal.filled.call, turn)
-        reason = "nothing says which item is meant" if is_guess else f"its confidence is under {caution:g}"
+        reason = (
+            f"nothing says which {guessed} is meant" if guessed else f"its confidence is under {caution:g}"
+        )
         return Hold(reason, text := replies.confirmation(call), Question(text, call))
+
+    def _guessed(self, proposal: Proposal, pick: Pick | None) -> str:
+        """A parameter whose value was picked from several with no source: the one meant may not be on the list."""
+        if pick and pick.is_guess:
+            return pick.slot.name
+        values = proposal.values if self.intent and self.intent.english == 1 else []
+        unsourced = (
+            value for value in values if not (value.support or value.is_optional or "default" in value.schema)
+        )
+        return next((value.name for value in unsourced if len(choices_of(value.schema)) > 2), "")
 
     def _is_asked_for(self, proposal: Proposal) -> bool:
         assert self.offered.relevance
@@ -108,7 +121,7 @@ class Checker:
         signals = signals_of_any(proposal, relevance)
         if proposal.is_write and self.intent:
             words = Wording(proposal.filled.call, conversation, self.retriever.descriptions)
-            signals |= signals_of_write(proposal, words, self.intent, relevance.legibility)
+            signals |= signals_of_write(proposal, words, self.intent)
         return {name: round(float(value), 3) for name, value in signals.items()}
 
     def _unknown_id(self, filled: Filled, is_write: bool) -> tuple[list[str], list[str]]:

@@ -37,20 +37,20 @@ _READ_WEIGHTS = {
     "unsourced": -2.2,
 }
 _WRITE_WEIGHTS = {
-    "one": 0.07,
-    "fit": 2.74,
-    "gap": -0.81,
-    "call_log_odds": 0.14,
-    "name_log_chance": 3.03,
-    "value_log_chance": 0.64,
-    "incomplete": -0.41,
-    "not_an_order": -0.94,
+    "one": 0.14,
+    "fit": 2.76,
+    "gap": -0.8,
+    "call_log_odds": 0.13,
+    "name_log_chance": 3.01,
+    "value_log_chance": 0.65,
+    "incomplete": -0.47,
+    "not_an_order": -0.97,
     "action_log_chance": 0.86,
-    "unnamed_choice": -2.73,
-    "spare_value": -0.96,
+    "unnamed_choice": -2.75,
+    "spare_value": -1.19,
     "other_unit": -2.19,
-    "unexplained_words": -0.16,
-    "looked_up": 0.29,
+    "unexplained_words": -0.2,
+    "looked_up": 0.33,
 }
 
 
@@ -93,10 +93,10 @@ def signals_of_any(proposal: Proposal, relevance: Relevance) -> Signals:
     }
 
 
-def signals_of_write(proposal: Proposal, words: Wording, intent: Intent, legibility: float) -> Signals:
+def signals_of_write(proposal: Proposal, words: Wording, intent: Intent) -> Signals:
     """Those that rest on English count for nothing in another language."""
     tool, values, turn = proposal.tool, proposal.values, words.conversation.current
-    taken = words.taken
+    taken, legibility = words.taken, intent.english
     choices = [value for value in values if value.is_listed and not isinstance(value.value, bool)]
     own = list(leaves(proposal.filled.call.arguments))
     unnamed = [1 if own.count(as_text(value.value)) > 1 else 1 - value.support for value in choices]

@@ -7,6 +7,7 @@ from dtdr.retrieval.moods import Mood, mood_of
 from dtdr.retrieval.roles import Part, parts_of
 from dtdr.text.clauses import split_clauses
 from dtdr.text.quotations import without_quotations
+from dtdr.text.words import has_english
 
 MAX_CHARS = 1000
 _SURE_OF_MOOD = 0.7
@@ -30,12 +31,13 @@ class Condition:
 class Intent:
     """`each` is a set to work through, and `spared` what must be left alone.
 
-    `order_chance` is the chance that the message wants something changed.
+    `order_chance` is the chance that the message wants something changed. `english` is from 0 to 1.
     """
 
     request: str
     mood: Mood = "order"
     order_chance: float = 1.0
+    english: float = 1.0
     condition: Condition | None = None
     each: str = ""
     spared: str = ""
@@ -46,12 +48,14 @@ class Intent:
 
 def intent_of(request: str, encoder: Encoder) -> Intent:
     """In doubt it is a plain order, and so is a text in another language."""
-    if encoder.legibility(without_quotations(request[:MAX_CHARS])) < _MIN_LEGIBILITY:
+    own_words = without_quotations(request[:MAX_CHARS])
+    english = 1.0 if has_english(own_words) else encoder.legibility(own_words)
+    if english < _MIN_LEGIBILITY:
         chances: dict[Mood, float] = {"order": 1.0, "condition": 0.0}
     else:
         chances = mood_of(request)
     mood: Mood = next((mood for mood, chance in chances.items() if chance >= _SURE_OF_MOOD), "order")
-    intent = Intent(request, mood, chances["order"] + chances["condition"])
+    intent = Intent(request, mood, chances["order"] + chances["condition"], english)
     if len(request) > MAX_CHARS or mood in ("question", "remark"):
         return intent
     parts = _corrected(parts_of(request))

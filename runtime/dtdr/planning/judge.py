@@ -118,7 +118,7 @@ class Judge:
         names = [name for name, count in zip(names, shared, strict=True) if count == max(shared)]
         if len(names) < 2 or conditions.speaks_of_some(text):
             return names
-        return [names[place] for place in self._closest(text, names)]
+        return [names[place] for place in self._closest(conditions.without_negation(text), names)]
 
     def _closest(self, text: str, options: list[str]) -> list[int]:
         if len(options) > _MAX_EMBEDDED or not options:

@@ -13,7 +13,7 @@ from dtdr.planning.consultation import Consultation
 from dtdr.planning.drafts import Drafter
 from dtdr.planning.prompt import View
 from dtdr.planning.sources import Sources
-from dtdr.text.words import names, names_a_handle, roots, with_its_path
+from dtdr.text.words import as_spelt, names, names_a_handle, roots
 from dtdr.tools.references import escape, map_strings, mentioned, sole_reference, strings_in
 from dtdr.tools.schema import choices_of, parameter_schema, problems, simplified, types_of, value_problems
 from dtdr.tools.tool import Call, Schema, Tool
@@ -187,8 +187,8 @@ class Writer:
             return [item for at, item in enumerate(items) if not (is_set and item in items[:at])]
         if value is None:
             return None
-        if isinstance(value, str) and not choices_of(schema):
-            value = with_its_path(self._sources.request, value)
+        if isinstance(value, str) and not (choices_of(schema) or "pattern" in schema):
+            value = as_spelt(self._sources.request, value)
         found = (
             Candidates()
             if isinstance(value, bool) and name not in self._picked

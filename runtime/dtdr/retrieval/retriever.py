@@ -156,7 +156,7 @@ class Retriever:
     def warm_up(self) -> None:
         """Do the one-off work now, not in the first request's first step."""
         self.probabilities(PROBE)
-        self.likely_call(PROBE)
+        self.sure_calls(PROBE)
 
     def with_method(self, method: str | None) -> "Retriever":
         return Retriever(list(self.tools.values()), self.bundle, self._trained, method, *self._options[1:])
@@ -218,10 +218,6 @@ class Retriever:
     def sure_calls(self, request: str, now: datetime | None = None) -> list[Call] | None:
         """The whole plan, if a widened bundle accounts for every word of the request. Dates count from `now`."""
         return self._widened.sure_calls(request, now or datetime.now()) if self._widened else None
-
-    def likely_call(self, request: str, now: datetime | None = None) -> Call | None:
-        """A widened bundle's best guess at the first call. It fits the schema, but may be wrong or unwanted."""
-        return self._widened.likely_call(request, now or datetime.now()) if self._widened else None
 
     @property
     def is_taught(self) -> bool:

@@ -10,7 +10,6 @@ from dtdr.retrieval.descriptions import Descriptions
 from dtdr.retrieval.features import PROBE
 from dtdr.retrieval.moods import mood_of
 from dtdr.retrieval.orders.reader import Order, OrderReader
-from dtdr.text.clauses import split_clauses
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Call, Tool
 
@@ -38,13 +37,6 @@ class Widened:
         orders = self._reader.sure_orders(request, now) or []
         calls = [order.call for order in orders if order.call and self._holds(order, order.call)]
         return deepcopy(calls) if calls and len(calls) == len(orders) else None
-
-    def likely_call(self, request: str, now: datetime) -> Call | None:
-        whole = self._reader.order(request, now)
-        first, *others = split_clauses(request)
-        guesses = [whole, self._reader.order(first.text, now)] if others else [whole]
-        ranked = sorted(guesses, key=lambda order: -order.chance)
-        return next((deepcopy(order.call) for order in ranked if order.call and self._fits(order.call)), None)
 
     def _fits(self, call: Call) -> bool:
         return call.name in self._tools and not problems(self._tools[call.name], call.arguments)

@@ -103,6 +103,10 @@ def is_negated(text: str) -> bool:
     return len(_NEGATION.findall(text)) % 2 == 1
 
 
+def without_negation(text: str) -> str:
+    return _NEGATION.sub("", text)
+
+
 def has_alternatives(text: str) -> bool:
     """An "or" that isn't that of "5 or more"."""
     comparison = comparison_in(text)

@@ -14,6 +14,9 @@ which who will with would you your"""
 _STOP_WORDS = frozenset(_FILLER.split())
 # Thai and East Asian scripts don't space their words, so each character counts as one.
 _ANY_WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\ud7ff]|\d+|[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]+")
+_ENGLISH = frozenset(
+    ["the", "my", "our", "and", "off", "it", "please", "you", "with", "this", "that", "from"]
+)
 _ROOT_LETTERS, _SHORTEST_FORM = 5, 4
 _VERSION = re.compile(r"\d+(?:\.\d+){1,2}")
 _IDENTIFIER = re.compile(r"[A-Za-z][\w-]{0,40}\d|\S{0,200}\w(?:[@/\\_]\w|\.[a-z]\w{1,3}$)")
@@ -47,6 +50,11 @@ def holds(text: str, part: str) -> bool:
     return bool(part) and part in text and bool(re.search(rf"(?<![a-z\d]){re.escape(part)}(?![a-z\d])", text))
 
 
+def has_english(text: str) -> bool:
+    """By small words that its neighbours lack."""
+    return not _ENGLISH.isdisjoint(text.lower().split())
+
+
 def names(text: str, value: str) -> bool:
     """Whether each word of a listed value is in the text, whole, shortened ("prod") or inflected ("postal")."""
     said, words = spaced(text).split(), spaced(value).split()
@@ -64,12 +72,12 @@ def is_identifier(text: str) -> bool:
     return not _VERSION.fullmatch(text) and any(mark.isdigit() or mark in "@/\\_" for mark in text)
 
 
-def with_its_path(text: str, part: str) -> str:
-    """The part with the "/", "./" or "~/" that it has wherever the text holds it."""
-    starts = {
-        found[1] for found in re.finditer(rf"(?<![\w/.~])((?:~|\.\.?)?/|){re.escape(part)}(?!\w)", text)
-    }
-    return starts.pop() + part if len(starts) == 1 and part else part
+def as_spelt(text: str, part: str) -> str:
+    """The part with the capitals, or the "/", "./" or "~/", that it has wherever the text holds it."""
+    pattern = rf"(?<![\w/.~])(?:(?:~|\.\.?)?/)?{re.escape(part)}(?!\w)"
+    # A name that the model has capitalised is better so.
+    spellings = set(re.findall(pattern, text, re.IGNORECASE if part.islower() else 0)) if part else set()
+    return spellings.pop() if len(spellings) == 1 else part
 
 
 def identifiers(text: str, with_numbers: bool) -> list[str]:
