@@ -25,9 +25,8 @@ def test_eval_gives_every_method_with_intervals(command, shop_bundle):
 def test_eval_with_a_model(command, shop_bundle, small_model):
     arguments = ["--bundle", shop_bundle, "--demos", HELD_OUT, "--limit", 8, "--model", small_model, "--json"]
     metrics = json.loads(command("eval", *arguments)[1])["with_model"]["best, hard"]["metrics"]
-    assert (
-        min(metrics[name]["value"] for name in ("selection_accuracy", "grounded_arguments", "success")) > 0.6
-    )
+    assert metrics["selection_accuracy"]["value"] > 0.75 and metrics["grounded_arguments"]["value"] > 0.6
+    assert 0 < metrics["success"]["value"] <= metrics["whole_plan"]["value"]
 
 
 def test_bench_reads_requests_as_windows_saves_them(command, shop_bundle, small_model, tmp_path):

@@ -17,7 +17,7 @@ from dtdr.planning.wording import Wording
 from dtdr.planning.written import Filled, Value
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
-from dtdr.text.words import holds, is_identifier
+from dtdr.text.words import holds, is_identifier, terms
 from dtdr.tools.references import mentioned
 from dtdr.tools.schema import choices_of
 from dtdr.tools.tool import END, Call
@@ -140,7 +140,11 @@ class Checker:
             likely = (
                 suppliers.likely(tool, value.name, description) if is_write and not value.is_optional else []
             )
-            if stated or likely:
+            if value.support == 1 and "path" in terms(value.name):
+                # Any name may be a path, so only a search by name is worth its time.
+                if searches := [name for name in stated if self.retriever.tools[name].required]:
+                    return [], [name for name in searches if name not in self.ruled_out]
+            elif stated or likely:
                 allowed = [name for name in stated or likely if name not in self.ruled_out]
                 return [value.name] * bool(stated or not value.support), allowed
         return [], []
