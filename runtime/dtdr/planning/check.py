@@ -167,7 +167,11 @@ def missing(filled: Filled, conversation: Conversation) -> list[str]:
 
 def kept_for_later(filled: Filled) -> Call:
     """The user's own numbers, which the model would replace by others from the look-up's result."""
-    said = [value.name for value in filled.values if value.support == 1 and not isinstance(value.value, str)]
+    said = [
+        value.name
+        for value in filled.values
+        if value.source == "request" and not isinstance(value.value, str)
+    ]
     arguments = filled.call.arguments.items()
     return Call(
         filled.call.name, {name: v for name, v in arguments if name in said and not isinstance(v, list)}

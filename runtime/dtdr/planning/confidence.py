@@ -25,7 +25,7 @@ _MIN_ACTION_CHANCE = 0.02
 # What stands in for the fit of a request that the encoder can't read.
 _USUAL_FIT = 0.6
 
-# Two logistic regressions.
+# Two logistic regressions. A read is harmless, so one without parameters gets the benefit of the doubt.
 _READ_WEIGHTS = {
     "one": -3.3,
     "fit": 5.75,

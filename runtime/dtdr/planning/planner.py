@@ -127,10 +127,8 @@ class Planner:
         step.retrieve_ms = (time.perf_counter() - consultation.started) * 1000
         decision = Decider(consultation, retriever, step, ruled_out, max_tokens, task=task).next_call(waits)
         if decision.call and turn is not asked:
-            decision.call, decision.joined = (
-                plain_call(decision.call, turn),
-                decision.joined and asked.is_open,
-            )
+            decision.call = plain_call(decision.call, turn)
+            decision.joined &= asked.is_open
         if decision.call and decision.missing:
             text = replies.question(decision.call.name, decision.missing)
             self._questions.note(Question(text, Call(decision.call.name), tuple(decision.missing)))
@@ -190,10 +188,9 @@ class Planner:
         if retriever is None or not (retriever := self._careful(conversation, retriever)):
             return False
         # "Did you lock it?" may be answered from an earlier turn.
-        is_question = (
-            intent_of(conversation.current.request, retriever.descriptions.encoder).mood == "question"
-        )
-        calls = [call for turn in conversation.turns[0 if is_question else -1 :] for call in turn.calls]
+        mood = intent_of(conversation.current.request, retriever.descriptions.encoder).mood
+        turns = conversation.turns if mood == "question" else [conversation.current]
+        calls = [call for turn in turns for call in turn.calls]
         return not any(
             call.name not in retriever.tools or may_write(retriever.tools[call.name]) for call in calls
         )

@@ -9,24 +9,20 @@ from dtdr.planning import check, replies
 from dtdr.planning.agenda import Task, unsettled
 from dtdr.planning.choice import Choice, choose
 from dtdr.planning.consultation import Consultation, Deferred
+from dtdr.planning.filling import Filler
 from dtdr.planning.picking import Pick, Picker
-from dtdr.planning.pointed import Pointer
 from dtdr.planning.prompt import View
 from dtdr.planning.questions import Hold
-from dtdr.planning.revising import Reviser
 from dtdr.planning.shortlist import Shortlist, readers, shortlist
 from dtdr.planning.trace import Step
-from dtdr.planning.wording import Wording
-from dtdr.planning.written import Filled, Writer
+from dtdr.planning.written import Filled
 from dtdr.retrieval.descriptions import CLEAR_FIT
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
-from dtdr.tools.schema import problems
 from dtdr.tools.tool import END, Call
 
 _MAX_RECOUNTS = 2
 _BETTER_BY = 0.1
-_TOKENS_PER_ARGUMENT = 8
 
 
 @dataclass
@@ -59,7 +55,7 @@ class Decider:
     ) -> None:
         self.step = step
         self._consultation, self._retriever, self._ruled_out = consultation, retriever, ruled_out
-        self._max_tokens, self._insist, self._task = max_tokens, insist, task
+        self._task, self._filler = task, Filler(consultation, retriever, step, max_tokens, insist, bool(task))
         self._conversation, self._turn = consultation.conversation, consultation.conversation.current
         self._select = consultation.settings.select
         self._intent = task.intent if task else None
@@ -81,8 +77,8 @@ class Decider:
         return self.held(self._hold or self._unanswerable() or Hold(""))
 
     def call_to(self, name: str) -> Decision:
+        filled = self._filler.fill(Choice(name), self._shortlist().relevance is None)
         self.step.offered, self.step.chosen_by = [name], "client"
-        filled = self._fill(Choice(name), self._shortlist().relevance is None)
         return Decision(filled.call, self.step, check.missing(filled, self._conversation))
 
     def by_code(self, call: Call, chosen_by: str) -> Decision:
@@ -103,12 +99,8 @@ class Decider:
         resumed = self._consultation.resumed
         if resumed and self._select == "auto" and not has_failed and resumed.call.name in offered.tools:
             if not (waits and turn.pending):
-                yield (
-                    Choice(
-                        resumed.call.name, self._consultation.view(offered), resumed.log_odds, is_resumed=True
-                    ),
-                    offered,
-                )
+                view = self._consultation.view(offered)
+                yield Choice(resumed.call.name, view, resumed.log_odds, is_resumed=True), offered
             return
         if is_the_models and turn.is_open and not has_failed:
             yield choose(self._consultation, self._retriever, offered.with_end(), joined=True), offered
@@ -154,35 +146,25 @@ class Decider:
         """The call to the chosen tool, the look-up that it needs first, or None if it shouldn't be made."""
         tool, turn = self._retriever.tools[choice.name], self._turn
         joined = bool(choice.view and choice.view.joined)
-        if (
-            joined
-            and self._intent
-            and may_write(tool)
-            and not may_write(self._retriever.tools[turn.calls[-1].name])
-        ):
+        last = self._retriever.tools.get(turn.calls[-1].name) if joined and self._intent else None
+        if last and may_write(tool) and not may_write(last):
             return None  # A write waits for the results of the reads before it.
         pick = None if joined else self._pick(tool.name)
         if pick and pick.is_set and not pick.values:
             return self._without_members(pick, choice)
-        filled = self._fill(choice, offered.relevance is None, pick)
+        filled = self._filler.fill(choice, offered.relevance is None, pick)
         if turn.repeats(filled.call) and len(turn.calls) not in turn.failed:
             return self._instead_of_repeating(choice, filled)
         checker = check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
         verdict = checker.verdict(choice, filled, pick)
-        self.step.proposed, self.step.signals, self.step.confidence = (
-            filled.call,
-            verdict.signals,
-            verdict.confidence,
-        )
+        self.step.proposed, self.step.signals = filled.call, verdict.signals
+        self.step.confidence = verdict.confidence
         if verdict.hold:
             self._hold = verdict.hold
             return self._second_choice(choice, verdict)
         if verdict.look_ups:
-            filled = self._look_up(
-                offered.only(verdict.look_ups),
-                joined,
-                for_call=Deferred(check.kept_for_later(filled), choice.call_log_odds),
-            )
+            later = Deferred(check.kept_for_later(filled), choice.call_log_odds)
+            filled = self._look_up(offered.only(verdict.look_ups), joined, later)
             return Decision(filled.call, self.step, check.missing(filled, self._conversation), joined=joined)
         if joined and verdict.missing:
             return None  # The value may be in the results that the model hasn't seen yet.
@@ -230,59 +212,13 @@ class Decider:
         choice = choose(self._consultation, self._retriever, offered, joined)
         if for_call:
             self._consultation.defer(for_call, choice.name)
-        return self._fill(replace(choice, view=choice.view or View(offered.tools, joined)), is_taught=False)
+        return self._filler.fill(replace(choice, view=choice.view or View(offered.tools, joined)))
 
     def _pick(self, name: str) -> Pick | None:
         if self._intent is None:
             return None
         with self._retrieving():
             return Picker(self._conversation, self._retriever, self._intent).pick(self._retriever.tools[name])
-
-    def _fill(self, choice: Choice, is_taught: bool, pick: Pick | None = None) -> Filled:
-        filled = (is_taught and self._pointed(choice)) or self._written(choice, pick)
-        self.step.chosen_by = self.step.chosen_by or ("model" if choice.view else "retriever")
-        self.step.sources = filled.sources
-        return filled
-
-    def _pointed(self, choice: Choice) -> Filled | None:
-        consultation, turn, tool = self._consultation, self._turn, self._retriever.tools[choice.name]
-        # The pointer can't see an error, so it would only repeat the call that failed.
-        is_retry = len(turn.calls) in turn.failed and turn.calls[-1].name == tool.name
-        tokens = _TOKENS_PER_ARGUMENT * (len(tool.required) + 1)
-        wants_model = self._select == "model" or (self._select == "auto" and is_retry)
-        if wants_model and consultation.affordable(choice.view or View([tool.name]), tokens, tokens):
-            return None
-        with self._retrieving():
-            pointing = self._retriever.point(rankable(turn.request), turn.calls, tool.name)
-        if not pointing or (tool.properties and not pointing.guesses):
-            return None
-        filled = Pointer(consultation, tool, choice.view, self._max_tokens).fill(pointing)
-        # An earlier turn may hold what is missing. And a schema may tie together values that each fit.
-        may_ask = filled.missing and not self._insist and len(self._conversation.turns) == 1
-        return filled if may_ask or not problems(tool, filled.call.arguments, filled.call.needs) else None
-
-    def _written(self, choice: Choice, pick: Pick | None) -> Filled:
-        tool, resumed = self._retriever.tools[choice.name], self._consultation.resumed
-        if not tool.properties and not problems(tool, {}) and not tool.parameters.get("additionalProperties"):
-            return Filled(Call(tool.name))
-        given = resumed.call.arguments if resumed and resumed.call.name == tool.name else {}
-        picked = (
-            {pick.slot.name: pick.values[:1] if pick.is_set else pick.values} if pick and pick.values else {}
-        )
-        given = {name: value for name, value in given.items() if name not in picked}
-        view = choice.view or View([tool.name])
-        filled = Writer(self._consultation, tool, view, self._max_tokens, picked).whole_call(given)
-        if self._intent and may_write(tool):
-            better = Reviser(
-                tool, Wording(filled.call, self._conversation, self._retriever.descriptions)
-            ).better_values(filled.values)
-            if better.keys() - picked.keys() - given.keys():
-                filled = Writer(self._consultation, tool, view, self._max_tokens, better | picked).whole_call(
-                    given
-                )
-        if pick and pick.is_set:
-            filled.call = replace(filled.call, arguments=pick.put_in(filled.call.arguments))
-        return filled
 
     def _shortlist(self) -> Shortlist:
         settings = self._consultation.settings

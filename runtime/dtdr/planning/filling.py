@@ -1,0 +1,77 @@
+"""A chosen tool's arguments: from a trained pointer head where it can, and otherwise from the model."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dtdr.planning.choice import Choice
+from dtdr.planning.consultation import Consultation
+from dtdr.planning.picking import Pick
+from dtdr.planning.pointed import Pointer
+from dtdr.planning.prompt import View
+from dtdr.planning.revising import Reviser
+from dtdr.planning.trace import Step
+from dtdr.planning.wording import Wording
+from dtdr.planning.written import Filled, Writer
+from dtdr.retrieval.moods import may_write
+from dtdr.retrieval.retriever import Retriever, rankable
+from dtdr.tools.schema import problems
+from dtdr.tools.tool import Call
+
+_TOKENS_PER_ARGUMENT = 8
+
+
+@dataclass(frozen=True)
+class Filler:
+    """If it must `insist`, no value is left missing. If it `revises`, a write's values get a second look."""
+
+    consultation: Consultation
+    retriever: Retriever
+    step: Step
+    max_tokens: int | None
+    insist: bool
+    revises: bool
+
+    def fill(self, choice: Choice, is_taught: bool = False, pick: Pick | None = None) -> Filled:
+        filled = (is_taught and self._pointed(choice)) or self._written(choice, pick)
+        self.step.chosen_by, self.step.sources = "model" if choice.view else "retriever", filled.sources
+        return filled
+
+    def _pointed(self, choice: Choice) -> Filled | None:
+        consultation, tool = self.consultation, self.retriever.tools[choice.name]
+        turn, select = consultation.conversation.current, consultation.settings.select
+        # The pointer can't see an error, so it would only repeat the call that failed.
+        is_retry = len(turn.calls) in turn.failed and turn.calls[-1].name == tool.name
+        tokens = _TOKENS_PER_ARGUMENT * (len(tool.required) + 1)
+        wants_model = select == "model" or (select == "auto" and is_retry)
+        if wants_model and consultation.affordable(choice.view or View([tool.name]), tokens, tokens):
+            return None
+        started = time.perf_counter()
+        pointing = self.retriever.point(rankable(turn.request), turn.calls, tool.name)
+        self.step.retrieve_ms += (time.perf_counter() - started) * 1000
+        if not pointing or (tool.properties and not pointing.guesses):
+            return None
+        filled = Pointer(consultation, tool, choice.view, self.max_tokens).fill(pointing)
+        # An earlier turn may hold what is missing. And a schema may tie together values that each fit.
+        may_ask = filled.missing and not self.insist and len(consultation.conversation.turns) == 1
+        return filled if may_ask or not problems(tool, filled.call.arguments, filled.call.needs) else None
+
+    def _written(self, choice: Choice, pick: Pick | None) -> Filled:
+        consultation, tool = self.consultation, self.retriever.tools[choice.name]
+        if not tool.properties and not problems(tool, {}) and not tool.parameters.get("additionalProperties"):
+            return Filled(Call(tool.name))
+        picked: dict[str, list[Any]] = {}
+        if pick and pick.values:
+            picked[pick.slot.name] = pick.values[:1] if pick.is_set else pick.values
+        resumed, view = consultation.resumed, choice.view or View([tool.name])
+        kept = resumed.call.arguments if resumed and resumed.call.name == tool.name else {}
+        given = {name: value for name, value in kept.items() if name not in picked}
+        filled = Writer(consultation, tool, view, self.max_tokens, picked).whole_call(given)
+        if self.revises and may_write(tool):
+            words = Wording(filled.call, consultation.conversation, self.retriever.descriptions)
+            better = Reviser(tool, words).better_values(filled.values)
+            if better.keys() - picked.keys() - given.keys():
+                filled = Writer(consultation, tool, view, self.max_tokens, better | picked).whole_call(given)
+        if pick and pick.is_set:
+            filled.call = replace(filled.call, arguments=pick.put_in(filled.call.arguments))
+        return filled
