@@ -7,7 +7,7 @@ from dtdr.errors import DtdrError
 SELECTS = ("auto", "model", "retriever")
 MASKS = ("hard", "weighted", "soft", "weighted-soft", "none", "demos")
 # The confidence that a write needs to run without a question.
-DEFAULT_CAUTION = 0.55
+DEFAULT_CAUTION = 0.4
 
 
 @dataclass(frozen=True)
