@@ -25,7 +25,7 @@ import vobject
 
 from dtdr.assistant.samples import write_samples
 from dtdr.assistant.session import Assistant
-from dtdr.planning.prompt import call_text
+from dtdr.tools.references import call_text
 
 NOW = datetime(2027, 3, 10, 9).astimezone()
 
