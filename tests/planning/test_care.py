@@ -108,6 +108,10 @@ def made(outcome):
             "turn on all the spotlights except the south one",
             [("set_spotlight", "north", True), ("set_spotlight", "studio", True)],
         ),
+        (
+            "Turn off the north and studio lights, and run the fan for 2 minutes",
+            [("set_spotlight", "north", False), ("set_spotlight", "studio", False), ("run_fan", 2)],
+        ),
         ("cancel Lindqvist's booking", [("list_bookings",), ("cancel_booking", "bk_57")]),
         ("cancel Marchetti's booking", [("list_bookings",)]),
         ("read me the memo", [("read_memo",)]),

@@ -17,6 +17,7 @@ from dtdr.tools.tool import Tool
 
 # The model is as sure of a wrong flag as of a right one, so its opinion counts for no more than this.
 _MAX_MODEL_LOG_ODDS = 1.5
+_NEUTRAL_LOG_ODDS = 0.5
 _MIN_CHANCE = 1e-4
 
 
@@ -31,11 +32,12 @@ class Reviser:
         return {name: better for name, better in found if better}
 
     def _true_log_odds(self, value: Value) -> float:
-        """By the call's own phrase or, as for the hall in "hall and kitchen off", by its clause."""
+        """By the call's own phrase and by its clause. Where they differ, the model knows best."""
         about = (self.tool.name, self.tool.description, value.name, value.schema.get("description", ""))
         texts = (self.words.phrase, self.words.clause)
         own, wider = (_log_odds(says_true_chance(text, *about)) for text in texts)
-        return own if abs(own) > _MAX_MODEL_LOG_ODDS else wider
+        weaker, stronger = sorted((own, wider), key=abs)
+        return 0.0 if own * wider < 0 and abs(weaker) > _NEUTRAL_LOG_ODDS else stronger
 
     def _instead_of(self, value: Value) -> list[Any]:
         if isinstance(value.value, bool):

@@ -212,7 +212,9 @@ class Decider:
         choice = choose(self._consultation, self._retriever, offered, joined)
         if for_call:
             self._consultation.defer(for_call, choice.name)
-        return self._filler.fill(replace(choice, view=choice.view or View(offered.tools, joined)))
+        filled = self._filler.fill(replace(choice, view=choice.view or View(offered.tools, joined)))
+        self.step.chosen_by = "model" if choice.view else "retriever"
+        return filled
 
     def _pick(self, name: str) -> Pick | None:
         if self._intent is None:
