@@ -176,9 +176,7 @@ def _with_its_subject(branch: str, condition: Condition, turn: Turn) -> str:
     known = leaves(
         [[call.arguments for call in turn.calls[:1]], [result.value for result in turn.results[:1]]]
     )
-    names = (
-        form for _, leaf in zip(range(_MAX_SUBJECTS), known, strict=False) for form in (leaf, spaced(leaf))
-    )
+    names = (form for leaf in islice(known, _MAX_SUBJECTS) for form in (leaf, spaced(leaf)))
     text = (
         comparison.rest if (comparison := conditions.comparison_in(condition.text)) else condition.text
     ).lower()

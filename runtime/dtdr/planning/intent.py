@@ -62,19 +62,16 @@ def intent_of(request: str, encoder: Encoder) -> Intent:
     kept = _without_refusals(parts)
     if not _text(kept, "order", "each"):
         return replace(intent, mood="refusal") if intent.order_chance < _SURE_OF_MOOD else intent
+    rewritten, condition = "".join(part.text for part in kept), _condition(kept)
     return replace(
         intent,
-        request="".join(part.text for part in kept).strip(_MARKS) if _is_changed(kept, request) else request,
-        condition=(condition := _condition(kept)),
+        request=request if rewritten == request else rewritten.strip(_MARKS),
+        condition=condition,
         # A condition that wasn't found can't be checked.
         order_chance=intent.order_chance if condition else chances["order"],
         each=_text(parts, "each"),
         spared=_text(parts, "except", "refused"),
     )
-
-
-def _is_changed(parts: list[Part], request: str) -> bool:
-    return "".join(part.text for part in parts) != request
 
 
 def _corrected(parts: list[Part]) -> list[Part]:

@@ -128,7 +128,7 @@ def with_subject(text: str, subject: str) -> str:
 
 def telling_roots(text: str) -> set[str]:
     """The words that narrow a set or state a test."""
-    return roots(SPELT.sub("", _NEGATION.sub("", text).lower())) - _IDLE
+    return roots(SPELT.sub("", without_negation(text).lower())) - _IDLE
 
 
 def opposites(root: str) -> set[str]:
