@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 from dtdr import Agent, Call, DtdrError, read_only
 from dtdr.cli.main import app
 from dtdr.planning import replies
+from dtdr.planning.conversation import Conversation, Result, Turn
 from dtdr.planning.settings import Settings
+from dtdr.planning.trace import Step
 
 Stage = Literal["north", "south", "studio"]
 
@@ -151,6 +153,15 @@ def test_a_failure_is_reported_as_one(agent):
     outcome = agent.run("unlock the curtain")
     assert outcome.calls[0] == Call("set_curtain_lock", {"locked": False})
     assert "failed: the motor is jammed" in outcome.reply
+
+
+def test_a_reply_is_written_without_what_was_taken_back(agent):
+    call = Call("set_spotlight", {"stage": "south", "on": True})
+    turn = Turn("turn on the north spotlight, no wait, the south one", [call], [Result("ok")])
+    reply = "".join(agent.planner.reply(Conversation([turn]), Step(), retriever=agent.retriever))
+    engine = agent.planner.model.engine
+    assert b"no wait" not in b"".join(map(engine.piece, engine.held))
+    assert "south" in reply and "north" not in reply
 
 
 def test_a_reply_may_not_claim_what_never_ran():

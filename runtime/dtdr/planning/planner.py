@@ -156,6 +156,7 @@ class Planner:
     ) -> Reply:
         """Its tokens and time are added to `step`. If `plain`, or with no tools in play, it is ordinary chat."""
         sampling, syntax = sampling or Sampling(), self.prompter.format.syntax
+        conversation = self._as_served(conversation, retriever)
         consultation = self._consult(conversation, None if plain else retriever, stop)
         view, room_tokens = _reply_view(consultation, step), sampling.max_tokens or _REPLY_ROOM_TOKENS
         is_chat = not consultation.prompt(view, room_tokens).pieces
@@ -183,6 +184,15 @@ class Planner:
         consultation, speeds = self._consult(conversation, retriever, None), self.model.speeds
         reading_ms = consultation.reading_ms(_reply_view(consultation, step))
         return min(most, int((self.settings.step_ms - step.total_ms - reading_ms) / speeds.decode_ms(1)))
+
+    def _as_served(self, conversation: Conversation, retriever: Retriever | None) -> Conversation:
+        """After a write, without what the request took back, which the model would report as done."""
+        *earlier, turn = conversation.turns
+        careful = self._careful(conversation, retriever) if retriever and turn.calls else None
+        if careful is None or self._changed_nothing(conversation, retriever):
+            return conversation
+        request = intent_of(turn.request, careful.descriptions.encoder).request
+        return replace(conversation, turns=[*earlier, replace(turn, request=request)])
 
     def _changed_nothing(self, conversation: Conversation, retriever: Retriever | None) -> bool:
         if retriever is None or not (retriever := self._careful(conversation, retriever)):
