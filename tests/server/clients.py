@@ -75,7 +75,10 @@ def with_responses(url, tools, requests, stream):
 
 
 def with_agents_sdk(url, tools, requests, stream):
+    """Streamed, a tool's error is kept from the model, as by default. Whole, it is passed on."""
     session = agents.SQLiteSession("shop")
+    errors = {} if stream else {"failure_error_function": lambda _, error: f"Error: {error}"}
+    telling = functools.partial(agents.function_tool, **errors)
 
     async def reply(agent, request):
         if not stream:
@@ -86,7 +89,7 @@ def with_agents_sdk(url, tools, requests, stream):
 
     async def converse():
         async with openai.AsyncOpenAI(base_url=f"{url}/v1", api_key="none") as client:
-            model, wrapped = agents.OpenAIResponsesModel("any", client), map(agents.function_tool, tools)
+            model, wrapped = agents.OpenAIResponsesModel("any", client), map(telling, tools)
             agent = agents.Agent("shop", instructions=SYSTEM, tools=list(wrapped), model=model)
             return [await reply(agent, request) for request in requests]
 

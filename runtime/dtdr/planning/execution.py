@@ -9,6 +9,7 @@ from typing import Any
 from dtdr.errors import NeedsInput
 from dtdr.planning import replies
 from dtdr.planning.conversation import Result
+from dtdr.planning.recovery import Final
 from dtdr.planning.trace import Step, Stop
 from dtdr.tools.catalogue import session_of
 from dtdr.tools.references import as_text, resolve, sole_reference
@@ -57,10 +58,10 @@ class Runner:
 
     def run(self, tool: Tool, call: Call, results: Sequence[Result], step: Step) -> Result:
         if tool.function is None:
-            return Result(replies.only_planned(f"{tool.name} has"), failed=True)
+            return Final(replies.only_planned(f"{tool.name} has"), failed=True)
         arguments = bind(tool, call, results)
         if faults := problems(tool, arguments):
-            return Result(f"Invalid arguments: {'; '.join(faults[:3])}", failed=True)
+            return Final(f"Invalid arguments: {'; '.join(faults[:3])}", failed=True)
         if tool.writes and self.approve and not self.approve(tool, arguments):
             raise Stopped("declined", f"{call.name} was not approved, so I didn't run it.")
         # An MCP server has a timeout in its own settings.
@@ -70,7 +71,9 @@ class Runner:
             return Result(run_within(timeout_s, partial(tool.function, **arguments)))
         except NeedsInput as question:
             raise Stopped("needs_input", str(question), question) from question
-        except (Exception, SystemExit, TimedOut) as error:
+        except TimedOut as error:
+            return Final(str(error), failed=True)
+        except (Exception, SystemExit) as error:
             return Result(str(error) or type(error).__name__, failed=True)
         finally:
             step.tool_ms = (time.perf_counter() - started) * 1000

@@ -1,7 +1,9 @@
 """One conversation, and the loop that serves each request in it."""
 
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from dtdr.budget.device import peak_rss_mb
 from dtdr.errors import DtdrError
@@ -11,9 +13,10 @@ from dtdr.planning.conversation import Conversation, Result, Turn
 from dtdr.planning.doubt import doubt
 from dtdr.planning.execution import Runner, Stopped
 from dtdr.planning.pauses import Pause
-from dtdr.planning.planner import Planner
+from dtdr.planning.planner import Decision, Planner
 from dtdr.planning.prompt import TooLong
 from dtdr.planning.questions import Hold
+from dtdr.planning.recovery import RETRY, Recovery
 from dtdr.planning.trace import Outcome, Step
 from dtdr.retrieval.retriever import Retriever, check_request
 from dtdr.text.answers import yes_or_no
@@ -21,6 +24,7 @@ from dtdr.tools.tool import END, Call, Tool
 
 DEFAULT_MAX_STEPS = 12
 KEPT_TURNS = 64
+RETRY_AFTER_S = 1.0
 _MAX_REPLY_TOKENS = 200
 _MIN_REPLY_TOKENS = 24
 
@@ -99,21 +103,11 @@ class Session:
 
         Raises Stopped if the request ends early.
         """
-        conversation, is_first = self.conversation(turn), True
+        recovery, is_first = self._recovery(turn), True
         while True:
             insist = is_first and (demands.required or demands.tool is not None)
             try:
-                decision = self._planner.step(
-                    conversation,
-                    self._retriever,
-                    tool=demands.tool,
-                    required=insist,
-                    insist=insist,
-                    allowed=demands.allowed,
-                    waits=demands.waits,
-                    stop=demands.stop,
-                    max_tokens=demands.tokens_left(),
-                )
+                decision = self._decide(recovery, demands, insist)
             except TooLong as error:
                 if is_first:
                     raise
@@ -128,7 +122,7 @@ class Session:
                 return
             if decision.missing and not insist:
                 raise Stopped("needs_input", replies.question(call.name, decision.missing))
-            if turn.repeats(call) and not insist:
+            if turn.repeats(call) and not insist and decision.step.chosen_by != RETRY:
                 raise Stopped("repeated_call", f"I stopped before repeating the same call to {call.name}.")
             if len(turn.calls) >= self._max_steps and not insist:
                 raise Stopped("step_limit", f"I stopped at the limit of {self._max_steps} steps.")
@@ -142,8 +136,31 @@ class Session:
             is_first = False
 
     def conversation(self, turn: Turn) -> Conversation:
+        """As the model sees it."""
+        return self._recovery(turn).seen()
+
+    def _recovery(self, turn: Turn) -> Recovery:
         """A bundle that was taught follow-ups has tools for them, and plans each request by itself."""
-        return Conversation([*self.turns, turn] if self._planner.settings.screens else [turn], self._system)
+        if not self._planner.settings.screens:
+            return Recovery(Conversation([turn], self._system), {})
+        return Recovery(Conversation([*self.turns, turn], self._system), self._retriever.tools)
+
+    def _decide(self, recovery: Recovery, demands: Demands, insist: bool) -> Decision:
+        step = partial(
+            self._planner.step, retriever=self._retriever, stop=demands.stop, max_tokens=demands.tokens_left()
+        )
+        if not insist and (second_try := recovery.second_try(step, demands.allowed)):
+            return second_try
+        return recovery.step(
+            partial(
+                step,
+                tool=demands.tool,
+                required=insist,
+                insist=insist,
+                allowed=demands.allowed,
+                waits=demands.waits,
+            )
+        )
 
     def _doubt(self, call: Call, turn: Turn, step: Step) -> Hold | None:
         settings = self._planner.settings
@@ -177,9 +194,8 @@ class Session:
                 outcome.stop = stopped.stop
                 outcome.reply = f"{self._account(turn, stopped)} {stopped.reason}".strip()
             else:
-                outcome.reply = (
-                    (self._compose(turn) or replies.after_failure(turn)) if runs else replies.summary(turn)
-                )
+                failure = replies.after_failure(self.conversation(turn).current)
+                outcome.reply = (self._compose(turn) or failure) if runs else replies.summary(turn)
             if not outcome.reply:
                 outcome.reply = self._write_reply(turn, outcome.steps[-1], on_text or (lambda _: None))
             elif on_text:
@@ -188,6 +204,8 @@ class Session:
         return outcome
 
     def _run(self, call: Call, turn: Turn, step: Step) -> Result:
+        if step.chosen_by == RETRY:
+            time.sleep(RETRY_AFTER_S)
         return self._runner.run(self._retriever.tools[call.name], call, turn.results, step)
 
     def _pause_at(
@@ -222,7 +240,8 @@ class Session:
         """What was done before an early stop. A front end that words its own replies gets a question bare."""
         if not turn.calls or (stopped.stop == "needs_input" and (self._compose_reply or not turn.results)):
             return ""
-        return (self._compose(turn) if turn.results else None) or replies.summary(turn, stopped.reason)
+        composed = self._compose(turn) if turn.results else None
+        return composed or replies.summary(self.conversation(turn).current, stopped.reason)
 
     def _write_reply(self, turn: Turn, step: Step, on_text: Callable[[str], None]) -> str:
         conversation, planner, said = self.conversation(turn), self._planner, ""
@@ -237,5 +256,5 @@ class Session:
             if not turn.calls:
                 raise
         if not said.strip():
-            on_text(said := replies.summary(turn))
+            on_text(said := replies.summary(conversation.current))
         return said.strip()

@@ -8,10 +8,11 @@ from typing import Any
 
 from dtdr.llm.sampling import TextStream
 from dtdr.planning import replies
-from dtdr.planning.conversation import Turn
+from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.execution import Stopped, bind
 from dtdr.planning.planner import Planner
 from dtdr.planning.prompt import TooLong, View
+from dtdr.planning.recovery import RETRY
 from dtdr.planning.session import Demands, Session
 from dtdr.planning.trace import Step
 from dtdr.retrieval.retriever import Retriever
@@ -162,7 +163,8 @@ class _Responder:
         arguments = bind(tool.loosened, call, turn.results)
         ready = ToolCall(call.name, tool.filled(arguments))
         plain = Call(call.name, escape(tool.emptied(arguments), ()))
-        if not self._insists and (ready in answer.calls or turn.repeats(plain)):
+        is_repeat = turn.repeats(plain) and answer.steps[-1].chosen_by != RETRY
+        if not self._insists and (ready in answer.calls or is_repeat):
             return False
         tokens = len(planner.model.engine.tokenize(call_text(plain)))
         if faults := problems(tool.given, ready.arguments):
@@ -198,10 +200,11 @@ class _Responder:
     def _write_text(self) -> None:
         schema = self._request.reply_schema
         may_call = self._retriever.tools and self._request.choice.mode != "none"
-        ours = self._question or (replies.after_failure(self._turn) if may_call else "")
-        self._say(self._by_code(ours) if ours and schema is None else self._by_model())
+        seen = self._session.conversation(self._turn)
+        ours = self._question or (replies.after_failure(seen.current) if may_call else "")
+        self._say(self._by_code(ours) if ours and schema is None else self._by_model(seen))
         if schema is None and not self.answer.text and self._turn.calls and self.answer.finish == "stop":
-            self._say(self._by_code(replies.summary(self._turn)))
+            self._say(self._by_code(replies.summary(seen.current)))
         if schema is not None and self.answer.finish == "stop":
             faults = value_problems(schema, parsed(self.answer.text))
             self.answer.warnings += [f"The reply breaks its schema: {fault}" for fault in faults[:3]]
@@ -211,16 +214,16 @@ class _Responder:
             self.answer.text += piece
             self._send(piece)
 
-    def _by_model(self) -> Iterator[str]:
+    def _by_model(self, conversation: Conversation) -> Iterator[str]:
         request, step = self._request, self.answer.steps[-1]
         before = step.generated_tokens
         # With no tool in play this is ordinary chat, and our instructions would only be in the way.
-        called = any(turn.calls for turn in request.conversation.turns)
+        called = any(turn.calls for turn in conversation.turns)
         plain = not called and (not self._retriever.tools or request.choice.mode == "none")
         limit = self._tokens_left or DEFAULT_REPLY_TOKENS
         sampling = replace(request.sampling, max_tokens=limit)
         reply = self._planner.reply(
-            request.conversation, step, sampling, request.reply_schema, self._stop, plain, self._retriever
+            conversation, step, sampling, request.reply_schema, self._stop, plain, self._retriever
         )
         yield from reply
         self.answer.finish = reply.finish

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from dtdr.planning.conversation import Result
+from dtdr.planning.recovery import Final, Unexplained
 from dtdr.tools.references import as_text
 from dtdr.tools.transcripts import parsed
 
@@ -12,29 +13,51 @@ _OPENINGS = (
     r"Traceback \(most recent call last\)",
     r"An error occurred while ",  # the OpenAI Agents SDK
     r"Tool '[^']*' (?:timed out after|not found|failed after)",  # the same, and LangChain's retries
-    r"Tool (?:execution was not approved|execution error|input validation error|call limit exceeded)",
-    r"User rejected the tool call",  # LangChain
-    r"The tool call was (?:denied|interrupted)",  # pydantic-ai
+    r"Tool (?:execution error|input validation error)",
     r'\{\s*"error"\s*:\s*"[^"]',  # JSON that was cut short
 )
 _FAILED = re.compile("|".join(_OPENINGS), re.IGNORECASE)
+_REFUSED = re.compile(
+    r"Tool (?:execution was not approved|call limit exceeded)"  # the OpenAI Agents SDK, and LangChain
+    r"|User rejected the tool call"  # LangChain
+    r"|The tool call was (?:denied|interrupted)",  # pydantic-ai
+    re.IGNORECASE,
+)
+_NO_CAUSE = "An error occurred while running the tool."  # the OpenAI Agents SDK's default
 # pydantic-ai puts this after the tool's own words, where it doesn't wrap them in {"error": ...}.
 _RETRY_ADVICE = "\n\nFix the errors and try again."
+# Libraries add these whatever the cause, so they don't show that it is temporary.
+_STOCK_ADVICE = re.compile(
+    r"(?<=running the tool\.) Please try again\.|\n Please fix (?:the error and try again|your mistakes)\.\Z"
+)
+_LANGCHAIN = re.compile(r"Tool '[^']*' failed after \d+ attempts? with (.*)\. Please try again\.", re.DOTALL)
 _OPENING_CHARS = 300
 
 
 def read_result(text: str | None) -> Result:
     """None is a call that no message answers."""
     if text is None:
-        return Result("not run", failed=True)
+        return Final("not run", failed=True)
     value = parsed(text)
     if isinstance(value, dict):
         return _from_object(value)
     if isinstance(value, str):
-        is_failure = value.endswith(_RETRY_ADVICE) or _FAILED.match(value.lstrip()[:_OPENING_CHARS])
-        return Result(value, failed=bool(is_failure))
+        return _from_text(value)
     # "007" and "1.50" would lose digits as numbers.
     return Result(value if isinstance(value, list) or as_text(value) == text else text)
+
+
+def _from_text(text: str) -> Result:
+    opening = text.lstrip()[:_OPENING_CHARS]
+    if _REFUSED.match(opening):
+        return Final(text, failed=True)
+    if text == _NO_CAUSE:
+        return Unexplained(text, failed=True)
+    if wrapped := _LANGCHAIN.fullmatch(text):
+        return Result(wrapped[1], failed=True)
+    if text.endswith(_RETRY_ADVICE) or _FAILED.match(opening):
+        return Result(_STOCK_ADVICE.sub("", text.removesuffix(_RETRY_ADVICE)), failed=True)
+    return Result(text)
 
 
 def _from_object(value: dict[str, Any]) -> Result:
@@ -45,7 +68,7 @@ def _from_object(value: dict[str, Any]) -> Result:
             return Result(said, failed=True)
         case {"response_type": "action_done", "data": {"failed": [_, *_] as targets}}:
             names = (target.get("name") if isinstance(target, dict) else target for target in targets)
-            return Result(f"It did not work for {', '.join(map(as_text, names))}", failed=True)
+            return Final(f"It did not work for {', '.join(map(as_text, names))}", failed=True)
         case {"error": True} | {"isError": True} | {"success": False} | {"ok": False, "error": _}:
             return Result(_cause(value), failed=True)
         # Further down, "error" is more likely a field of a record that was looked up.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from dtdr.tools.tool import Call
@@ -64,6 +64,20 @@ def resolve(call: Call, results: Sequence[Any]) -> dict[str, Any]:
         return results[number - 1] if number and number in call.needs else _MARK.sub(replace, text)
 
     return map_strings(call.arguments, substitute)
+
+
+def renumbered(call: Call, numbers: Mapping[int, int]) -> Call:
+    """For a plan whose calls have these new `numbers`. A reference to a call without one becomes text."""
+    needs = sorted(numbers[need] for need in call.needs if need in numbers)
+
+    def replace(match: re.Match[str]) -> str:
+        if match[1] == "$":
+            return match[0]
+        if (number := int(match[1])) in call.needs and number in numbers:
+            return f"${numbers[number]}"
+        return f"${match[0]}" if number in needs else match[0]
+
+    return Call(call.name, map_strings(call.arguments, lambda text: _MARK.sub(replace, text)), needs)
 
 
 def call_text(call: Call) -> str:
