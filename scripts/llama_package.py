@@ -77,7 +77,7 @@ def _target() -> str:
     return f"{platform.machine()}-{hashlib.sha256(repr(target).encode()).hexdigest()[:12]}"
 
 
-def wheel() -> Path:
+def _built() -> Path:
     folder = _folder(_target())
     if not folder.is_dir():
         print("Building llama.cpp, once. On two cores this takes several minutes.", file=sys.stderr)
@@ -89,14 +89,45 @@ def wheel() -> Path:
             lists = copy / "CMakeLists.txt"
             lists.write_text(lists.read_text().replace("LLAMA_BUILD_COMMON ON", "LLAMA_BUILD_COMMON OFF"))
             built = Path(scratch) / "wheel"
-            # It also installs each library a second time, beside the package, which doubles its size.
-            settings = {
-                "CMAKE_ARGS": shlex.join(_cmake_arguments()),
-                "SKBUILD_WHEEL_EXCLUDE": "/lib;/include",
-            }
-            _pip("wheel", "--no-deps", "-w", built, copy, **settings)
+            _pip("wheel", "--no-deps", "-w", built, copy, CMAKE_ARGS=shlex.join(_cmake_arguments()))
             built.rename(folder)
     return next(folder.glob("*.whl"))
+
+
+def wheel() -> Path:
+    """As built, it holds each library six times: in two folders, and under three names in each."""
+    built = _built()
+    slim = built.parent / "slim" / built.name
+    if not slim.is_file():
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            _copy_needed(built, Path(scratch) / built.name)
+            slim.parent.mkdir(exist_ok=True)
+            (Path(scratch) / built.name).rename(slim)
+    return slim
+
+
+def _copy_needed(built: Path, slim: Path) -> None:
+    with zipfile.ZipFile(built) as whole, zipfile.ZipFile(slim, "w") as kept:
+        names = set(whole.namelist())
+        for entry in whole.infolist():
+            content = whole.read(entry)
+            if entry.filename.endswith(".dist-info/RECORD"):
+                rows = content.decode().splitlines(keepends=True)
+                content = "".join(row for row in rows if not _is_spare(row.split(",")[0], names)).encode()
+            if not _is_spare(entry.filename, names):
+                kept.writestr(entry, content)
+
+
+def _is_spare(name: str, names: set[str]) -> bool:
+    """The bindings load libllama.so and libggml.so, and those link to the rest as libNAME.so.MAJOR."""
+    if name.startswith(("lib/", "lib64/", "include/")):
+        return True
+    if not (library := re.fullmatch(r"(.*/lib([\w-]+)\.so)((?:\.\d+)*)", name)):
+        return False
+    path, stem, version = library.groups()
+    if not version:
+        return stem.startswith("ggml-") and any(other.startswith(f"{path}.") for other in names)
+    return stem == "llama" or version.count(".") > 1
 
 
 def server() -> Path:
@@ -108,7 +139,7 @@ def server() -> Path:
     if missing := [tool for tool in ("cmake", "make") if not shutil.which(tool)]:
         sys.exit(f"Missing: {' and '.join(missing)} (Debian packages of the same name)")
     program.parent.mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(wheel()) as package:
+    with zipfile.ZipFile(_built()) as package:
         for name in package.namelist():
             if name.startswith("llama_cpp/lib/lib"):
                 (program.parent / Path(name).name).write_bytes(package.read(name))
