@@ -1,16 +1,19 @@
 """Units, and the time in other places."""
 
 import random
+import runpy
 from contextlib import suppress
 
 import pytest
 from stored import NOW
 
 from dtdr import DtdrError
+from dtdr.assistant import places
 from dtdr.assistant.focus import Focus
 from dtdr.assistant.skills import numbers
 from dtdr.assistant.storage.folders import Folders
 from dtdr.assistant.task import Task
+from dtdr.paths import shipped
 
 
 @pytest.fixture
@@ -111,3 +114,7 @@ def test_a_time_in_another_place(say):
     assert say(numbers.convert_time, "20 March at 3pm", "Spain", "Miami").endswith("at 10:00 in Miami.")
     with pytest.raises(DtdrError, match="Name a city"):
         say(numbers.convert_time, "3pm", "the US")
+
+
+def test_the_shipped_places_are_what_their_script_builds():
+    assert places._table() == runpy.run_path(str(shipped("models") / "places" / "build.py"))["table"]()
