@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dtdr.errors import DtdrError, NeedsInput
+from dtdr.released import keep_old_paths
 
 if TYPE_CHECKING:
     from dtdr.planning.agent import Agent
@@ -17,6 +18,7 @@ __all__ = ["END", "Agent", "Call", "DtdrError", "NeedsInput", "Retriever", "Sess
 
 # ONNX Runtime reads this on import. Without it, it stores a device id and uploads usage events.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+keep_old_paths()
 
 # `dtdr --help` shouldn't wait for ONNX Runtime and llama.cpp, and the command can't catch Ctrl-C before this
 # file has run.

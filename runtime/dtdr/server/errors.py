@@ -39,7 +39,7 @@ class ApiError(Exception):
         kind = "server_error" if self.status >= 500 else _KINDS.get(self.status, "invalid_request_error")
         return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
 
-    def response(self, path: str) -> JSONResponse:
+    def response(self, path: str = "") -> JSONResponse:
         # Decoding is deterministic, so the official client's retries of a 500 would only repeat it.
         headers = {429: {"retry-after": "1"}, 500: {"x-should-retry": "false"}}.get(self.status)
         is_ollama = path.startswith("/api/")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from dtdr.llm.sampling import Sampling
-from dtdr.server.apis.spelling import Spelling, arguments_text, new_id, trace
+from dtdr.server.apis.spelling import arguments_text, new_id, trace
 from dtdr.server.chat import Answer, ToolCall
 from dtdr.server.errors import ApiError
 from dtdr.server.request import (
@@ -48,7 +48,7 @@ class _Body(Fields):
     logprobs: Literal[False] = False
 
 
-def translate(model: str, content: bytes) -> tuple[ChatRequest, Spelling]:
+def translate(model: str, content: bytes) -> tuple[ChatRequest, "Completion"]:
     body = read_body(content, _Body, {"functions": "Send `tools`."})
     limit = body.max_completion_tokens or body.max_tokens
     request = ChatRequest(
@@ -60,15 +60,15 @@ def translate(model: str, content: bytes) -> tuple[ChatRequest, Spelling]:
         reply_schema_of(body.response_format, "response_format"),
         body.stream,
     )
-    return request, _Completion(model, body.stream_options.include_usage)
+    return request, Completion(model, body.stream_options.include_usage)
 
 
-class _Completion:
+class Completion:
     stream_type = "text/event-stream"
 
     def __init__(self, model: str, streams_usage: bool) -> None:
         self._head = {"id": new_id("chatcmpl-"), "created": int(time.time()), "model": model}
-        self._streams_usage, self._calls_sent = streams_usage, 0
+        self.streams_usage, self._calls_sent = streams_usage, 0
 
     def whole(self, answer: Answer) -> dict[str, Any]:
         message: dict[str, Any] = {"role": "assistant", "content": None if answer.calls else answer.text}
@@ -88,20 +88,20 @@ class _Completion:
         return self._delta({"tool_calls": [{"index": self._calls_sent - 1, **_tool_call(part)}]})
 
     def ending(self, answer: Answer) -> str:
-        usage = self._chunk([], usage=_usage(answer)) if self._streams_usage else ""
+        usage = self._chunk([], usage=_usage(answer)) if self.streams_usage else ""
         return self._delta({}, answer.finish, dtdr=trace(answer)) + usage + "data: [DONE]\n\n"
 
     def failure(self, error: ApiError) -> str:
-        return _event(error.body())
+        return event(error.body())
 
     def _delta(self, delta: dict[str, Any], finish: str | None = None, **extra: Any) -> str:
         return self._chunk([{"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish}], **extra)
 
     def _chunk(self, choices: list[Any], **extra: Any) -> str:
-        return _event({**self._head, "object": "chat.completion.chunk", "choices": choices, **extra})
+        return event({**self._head, "object": "chat.completion.chunk", "choices": choices, **extra})
 
 
-def _event(data: dict[str, Any]) -> str:
+def event(data: dict[str, Any]) -> str:
     return f"data: {json.dumps(data)}\n\n"
 
 
