@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 from importlib import import_module
@@ -51,15 +52,49 @@ def test_a_chat_completion_is_read_and_spelt():
     ]
 
 
-def test_an_event_is_moved(home):
-    from dtdr.assistant.storage.calendar import Calendar
+def test_a_task_on_a_workspace_adds_and_moves_an_event_and_drafts_mail(home):
+    import icalendar
+    from dtdr.assistant.skills.mail import draft_email
+
     from dtdr.assistant.storage.folders import Folders
     from dtdr.assistant.storage.workspace import Workspace
+    from dtdr.assistant.task import Question, Task
 
     now, hour = datetime(2027, 3, 10, 9, tzinfo=UTC), timedelta(hours=1)
-    calendar = Calendar(Workspace(Folders.under(home)), now)
-    calendar.move(calendar.add("Gym", now, now + hour), now + hour, now + 3 * hour, whole_series=False)
-    assert [(event.start, event.end) for event in calendar.find("gym")] == [(now + hour, now + 3 * hour)]
+    names = ("contacts", "calendar", "notes", "outbox", "files", "state")
+    workspace = Workspace(Folders(*(home / name for name in names)))
+    task = Task("Mail bo@example.org that it works", now, workspace, answers=[("Where?", "Leeds")])
+
+    gym = task.calendar.add(icalendar.Event.new(summary="Gym", start=now, end=now + hour))
+    task.calendar.move(gym, now + hour, now + 3 * hour, whole_series=False)
+    draft_email(task, "bo@example.org", body="it works")
+    workspace.commit(task.request)
+
+    (moved,) = Task("", now, workspace=Workspace(workspace.folders)).calendar.find("gym")
+    assert (moved.start, moved.end) == (now + hour, now + 3 * hour)
+    assert "bo@example.org" in next((home / "outbox").iterdir()).read_text()
+    assert task.ask("Where?", open=True) == "Leeds"
+    with pytest.raises(Question):
+        task.ask("When?")
+
+
+def test_an_mcp_tool_leads_to_its_session(tmp_path):
+    from dtdr.tools.definitions import parse_definitions
+    from dtdr.tools.mcp_servers import server_tools
+
+    script = Path(__file__).parent / "tools" / "kitchen_server.py"
+    tools = server_tools(
+        {"kitchen": {"command": sys.executable, "args": [str(script), "tea", str(tmp_path / "brews")]}},
+        "test",
+    )
+    remote = tools[0].function
+    try:
+        listed = parse_definitions(remote.session.definitions(), remote.server_name)
+    finally:
+        remote.close_session()
+    assert [(tool.definition(), tool.writes) for tool in listed] == [
+        (tool.definition(), tool.writes) for tool in tools
+    ]
 
 
 def test_a_completion_weighs_options_and_writes_a_value(small_model):

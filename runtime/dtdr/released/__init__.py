@@ -10,11 +10,13 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
+from dtdr.released.signatures import WRAPPERS
+
 _ADAPTERS = "released.adapters"
 _DATE_WORDS = """DURATION JOINER NEVER_ALONE PARTS PIECES ZONES day_number hinted_part holiday is_range month_number
 near_days number part_of_day read_clock weekday_number"""
 
-# For each old module, where its names are now.
+# For each old module, where its names are now. One that was renamed is written OLD=NEW.
 _IN_FORMER_MODULES = {
     "assistant.skills.mail": {"assistant.skills.drafts": "draft_email"},
     "date_words": {"text.date_words": _DATE_WORDS, _ADAPTERS: "unit_minutes"},
@@ -37,8 +39,9 @@ _IN_PRESENT_MODULES = {
     "assistant.skills.reminders": {"assistant.skills.lists": "complete_reminder"},
     "assistant.storage.calendar": {"assistant.storage.entries": "PARSE_ERRORS local_time"},
     "assistant.talk": {"planning.replies": "without_claims"},
-    "assistant.timing": {"text.schedules": "window", _ADAPTERS: "show show_window"},
-    "assistant.wording": {_ADAPTERS: "is_yes"},
+    "assistant.task": {"errors": "Question=NeedsInput"},
+    "assistant.timing": {"text.schedules": "read=read_time window", _ADAPTERS: "show show_window"},
+    "assistant.wording": {"text.mentions": "is_pronoun=points_back", _ADAPTERS: "clause_around is_yes"},
     "planning.execution": {_ADAPTERS: "execute refusal"},
     "planning.planner": {_ADAPTERS: "repeats"},
     "planning.prompt": {"tools.references": "call_text"},
@@ -53,6 +56,8 @@ _METHODS = {
     "llm.decoding": ("Completion", "mark rewind value weigh"),
     "llm.engine": ("Engine", "chat keep_prefix"),
     "llm.formats.chat": ("ChatFormat", "opening"),
+    "tools.mcp_servers": ("RemoteFunction", "close_session server_name session"),
+    "tools.mcp_session": ("Session", "definitions"),
 }
 
 
@@ -67,7 +72,7 @@ class _Finder:
             return None
         if inner in _IN_FORMER_MODULES:
             return ModuleSpec(name, _Loader(name, ""))
-        if inner not in _IN_PRESENT_MODULES and inner not in _METHODS:
+        if not any(inner in table for table in (_IN_PRESENT_MODULES, _METHODS, WRAPPERS)):
             return None
         spec = PathFinder.find_spec(name, path)
         if spec is None or not isinstance(spec.loader, SourceFileLoader):
@@ -82,12 +87,17 @@ class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         inner = module.__name__.removeprefix("dtdr.")
         places = (_IN_FORMER_MODULES | _IN_PRESENT_MODULES).get(inner, {})
-        moved = {name: f"dtdr.{place}" for place, names in places.items() for name in names.split()}
+        moved = {
+            name.partition("=")[0]: (f"dtdr.{place}", name.rpartition("=")[2])
+            for place, names in places.items()
+            for name in names.split()
+        }
 
         def forward(name: str) -> Any:
             if name not in moved:
                 raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-            return getattr(import_module(moved[name]), name)
+            place, present_name = moved[name]
+            return getattr(import_module(place), present_name)
 
         if self.path:
             super().exec_module(module)
@@ -98,6 +108,9 @@ class _Loader(SourceFileLoader):
         for method in methods.split():
             if method not in vars(getattr(module, owner)):
                 setattr(getattr(module, owner), method, _Method(method))
+        for path, wrap in WRAPPERS.get(inner, {}).items():
+            owner, method = path.split(".")
+            setattr(getattr(module, owner), method, wrap(getattr(getattr(module, owner), method)))
 
 
 class _Method:

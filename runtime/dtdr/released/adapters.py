@@ -10,6 +10,7 @@ from dtdr.errors import NeedsInput
 from dtdr.llm.sampling import Sampling, log_sum
 from dtdr.planning.conversation import Result, Turn
 from dtdr.text.answers import yes_or_no
+from dtdr.text.clauses import clauses_around
 from dtdr.text.date_words import unit_seconds
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Call, Schema, Tool
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from dtdr.llm.decoding import Completion
     from dtdr.llm.engine import Engine
     from dtdr.llm.formats.chat import ChatFormat
+    from dtdr.tools.mcp_servers import RemoteFunction
+    from dtdr.tools.mcp_session import Session
 
 
 def unit_minutes(unit: str) -> int:
@@ -36,6 +39,10 @@ def show_window(start: datetime, end: datetime) -> str:
     from dtdr.assistant import wording
 
     return wording.stretch(start, end)
+
+
+def clause_around(span: str, request: str) -> tuple[int, int]:
+    return clauses_around([span], request)
 
 
 def is_yes(answer: str) -> bool:
@@ -59,6 +66,32 @@ def execute(tool: Tool, arguments: dict[str, Any]) -> Result:
         raise
     except (Exception, SystemExit) as error:
         return Result(str(error) or type(error).__name__, failed=True)
+
+
+def definitions(self: "Session") -> list[dict[str, Any]]:
+    return [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": tool.parameters,
+            "annotations": {"readOnlyHint": not tool.writes},
+        }
+        for tool in self.list_tools()
+    ]
+
+
+@property  # type: ignore[misc]
+def session(self: "RemoteFunction") -> "Session":
+    return self.mcp_session
+
+
+@property  # type: ignore[misc]
+def server_name(self: "RemoteFunction") -> str:
+    return self.mcp_session.name
+
+
+def close_session(self: "RemoteFunction") -> None:
+    self.mcp_session.close()
 
 
 def move(self: "Calendar", event: "Event", start: date, end: date, *, whole_series: bool) -> None:
