@@ -3,7 +3,9 @@ import os
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import packages_distributions, version
+import zipfile
+from functools import cache
+from importlib.metadata import PathDistribution, packages_distributions, version
 from pathlib import Path
 
 import pytest
@@ -46,7 +48,7 @@ def declared(*extras: str) -> set[str]:
     return {canonicalize_name(Requirement(line).name) for line in lines}
 
 
-def imported(folder: str) -> set[str]:
+def imported(folder: str | Path) -> set[str]:
     """The top-level modules of other projects, including those that are imported inside a function."""
     modules = set()
     for file in (ROOT / folder).rglob("*.py"):
@@ -62,13 +64,15 @@ def imported(folder: str) -> set[str]:
     }
 
 
+installed = cache(packages_distributions)
+
+
+def providers(module: str) -> set[str]:
+    names = map(canonicalize_name, installed().get(module, [module]))
+    return {PART_OF.get(name, name) for name in names}
+
+
 def test_all_that_is_imported_is_declared_and_no_base_dependency_is_unused():
-    installed = packages_distributions()
-
-    def providers(module):
-        names = map(canonicalize_name, installed.get(module, [module]))
-        return {PART_OF.get(name, name) for name in names}
-
     runtime, features = imported("runtime"), PROJECT["optional-dependencies"].keys() - {"dev", "export"}
     assert [module for module in runtime if not providers(module) & declared(*features)] == []
     assert [module for module in imported("export") if not providers(module) & declared("export")] == []
@@ -77,23 +81,33 @@ def test_all_that_is_imported_is_declared_and_no_base_dependency_is_unused():
 
 EMBEDDED = """
 import sys
-from dtdr import Agent
+import dtdr
 
 def start_timer(minutes: int) -> str:
     "Start a countdown timer."
 
-Agent([start_timer], model=sys.argv[1]).next_call("Start a timer for 9 minutes", tool="start_timer")
+assert dtdr.__file__.startswith(sys.argv[2])
+dtdr.Agent([start_timer], model=sys.argv[1]).next_call("Start a timer for 9 minutes", tool="start_timer")
 print(*sys.modules)
-"""
-NOT_FOR_AN_AGENT = """
-dtdr.assistant icalendar recurring_ical_events vobject pypdf tzlocal
-dtdr.server starlette uvicorn prometheus_client
-mcp mcp_types anyio httpx2
-dtdr.cli typer rich dtdr.shipping wheel huggingface_hub gguf torch transformers
+sys.modules["mcp"] = None
+try:
+    dtdr.Agent({"mcpServers": {}})
+except dtdr.DtdrError as error:
+    print(error, file=sys.stderr)
 """
 
 
-def test_an_agent_loads_no_library_of_the_assistant_the_server_or_mcp(small_model):
-    loaded = subprocess.check_output([sys.executable, "-c", EMBEDDED, small_model], text=True).split()
+def test_the_slim_wheel_runs_an_agent_and_declares_just_what_it_imports(small_model, tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    subprocess.run(build, cwd=ROOT / "slim", check=True, capture_output=True)
+    site = tmp_path / "site"
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+    needs = [Requirement(line) for line in PathDistribution(next(site.glob("*.dist-info"))).requires]
+    assert {need.name for need in needs} - NEVER_IMPORTED == set().union(*map(providers, imported(site)))
+
+    command, environment = [sys.executable, "-c", EMBEDDED, small_model, site], {"PYTHONPATH": str(site)}
+    done = subprocess.run(command, env=os.environ | environment, cwd=tmp_path, capture_output=True, text=True)
+    assert "need the mcp extra" in done.stderr
+    loaded = set(done.stdout.split())
     assert "llguidance" in loaded
-    assert set(loaded) & set(NOT_FOR_AN_AGENT.split()) == set()
+    assert not loaded & {"mcp", "anyio", "httpx2", "rich", "huggingface_hub", "gguf", "torch"}

@@ -70,6 +70,7 @@ def test_the_built_wheel_has_the_graph_and_all_that_a_pack_ships(pack, tmp_path)
     )
     assert {"dtdr_export/pipeline.py", "dtdr/_data/device_profiles/auto.toml"} <= built
     assert {name for name in packed if name.startswith("dtdr/")} <= built
+    assert [name for name in built if "/_data/" in name and name.endswith((".py", ".txt"))] == []
 
 
 def test_a_damaged_pack_is_named_and_nothing_is_installed(pack, tmp_path):

@@ -19,6 +19,8 @@ from dtdr.errors import DtdrError
 from dtdr.paths import shipped
 
 _WRITTEN_BY_INSTALLER = {"RECORD", "INSTALLER", "REQUESTED", "direct_url.json"}
+# What the shipped models were made from. pyproject.toml leaves out the same.
+_TRAINING_SUFFIXES = {".py", ".txt", ".jsonl"}
 
 
 def from_installed(folder: Path, wanted: str = "dtdr") -> None:
@@ -92,9 +94,9 @@ def _files(distribution: metadata.Distribution) -> Iterator[tuple[str, Path]]:
     if ours:  # Its record doesn't list the code when it is installed from a checkout.
         data = {f"dtdr/_data/{name}": shipped(name) for name in ("models", "device_profiles")}
         for prefix, folder in {"dtdr": Path(__file__).parents[1], **data}.items():
-            yield from (
-                (f"{prefix}/{path.relative_to(folder).as_posix()}", path) for path in folder.rglob("*")
-            )
+            for path in folder.rglob("*"):
+                if prefix == "dtdr" or path.suffix not in _TRAINING_SUFFIXES:
+                    yield f"{prefix}/{path.relative_to(folder).as_posix()}", path
 
 
 def _write_wheel(distribution: metadata.Distribution, folder: Path) -> None:

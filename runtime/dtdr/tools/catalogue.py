@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -117,6 +118,10 @@ def _load(source: Any) -> list[Tool]:
 def _from_json(content: Any, origin: str) -> list[Tool]:
     if isinstance(content, dict):
         if servers := content.keys() & {"mcpServers", "servers"}:
+            if not find_spec("mcp"):
+                raise DtdrError(
+                    f"{origin}: MCP servers need the mcp extra. In a clone, run: pip install './slim[mcp]'"
+                )
             from dtdr.tools.mcp_servers import server_tools
 
             return server_tools(content[min(servers)], origin)
