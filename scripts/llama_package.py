@@ -119,15 +119,14 @@ def _copy_needed(built: Path, slim: Path) -> None:
 
 
 def _is_spare(name: str, names: set[str]) -> bool:
-    """Three libraries are loaded as libNAME.so, and link to the rest as libNAME.so.MAJOR."""
+    """The bindings load libllama.so and libggml.so, and those link to the rest as libNAME.so.MAJOR."""
     if name.startswith(("lib/", "lib64/", "include/")):
         return True
     if not (library := re.fullmatch(r"(.*/lib([\w-]+)\.so)((?:\.\d+)*)", name)):
         return False
     path, stem, version = library.groups()
     if not version:
-        is_loaded_by_name = stem in ("llama", "ggml", "ggml-base")
-        return not is_loaded_by_name and any(other.startswith(f"{path}.") for other in names)
+        return stem.startswith("ggml-") and any(other.startswith(f"{path}.") for other in names)
     return stem == "llama" or version.count(".") > 1
 
 
