@@ -14,7 +14,7 @@ FULL = tomllib.loads((ROOT / "pyproject.toml").read_text())
 # Each part that is left out, with the libraries that only it needs.
 LEFT_OUT = {
     "__main__.py": [],
-    "assistant": ["icalendar", "jeepney", "pint", "pypdf", "recurring-ical-events", "tzlocal"],
+    "assistant": ["icalendar", "jeepney", "pint", "pypdf", "recurring-ical-events", "tzlocal", "vobject"],
     "cli": ["typer"],
     "evaluation": [],
     "server": ["prometheus-client", "starlette", "uvicorn"],

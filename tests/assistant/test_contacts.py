@@ -1,6 +1,5 @@
 """Cards as phones export them, and changes to them."""
 
-import random
 from datetime import date
 
 import pytest
@@ -8,7 +7,6 @@ import vobject
 from stored import entry, put, request
 
 from dtdr import DtdrError
-from dtdr.assistant.storage import cards
 from dtdr.assistant.storage.contacts import AddressBook
 from dtdr.assistant.storage.folders import Folders
 from dtdr.assistant.storage.workspace import Workspace
@@ -104,26 +102,3 @@ def test_a_new_card_is_valid_and_its_text_stays_text(folders):
     card = vobject.readOne(next(folders.contacts.iterdir()).read_text(), validate=True)
     assert (card.fn.value, len(card.tel_list), card.adr.value.street) == ("Jo; Lee", 1, "1 Elm St, Leeds")
     assert find(folders, "Lee") == added and added.name == "Jo; Lee"
-
-
-def test_a_line_is_cut_as_vobject_cuts_it():
-    chance = random.Random(0)
-    parameters = [
-        "CELL",
-        "TYPE=work,voice",
-        "type=pref",
-        'LABEL="1 Elm St; Leeds: UK"',
-        'TYPE="a,b",c',
-        "X-A=",
-        "A,B",
-    ]
-    for _ in range(300):
-        head = [
-            chance.choice(["TEL", "item1.email", "ADR"]),
-            *chance.choices(parameters, k=chance.randint(0, 3)),
-        ]
-        text = ";".join(head) + ":" + chance.choice(["555", "tel:+1", 'a "b', ""])
-        (line,) = cards.lines_of(text)
-        name, wanted, value, group = vobject.base.parseLine(text)
-        assert (line.group, line.name, line.parameters) == (group or "", name.upper(), wanted)
-        assert line.fields[0] == value

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+import vobject
+
 from dtdr.assistant.storage import records
 from dtdr.errors import DtdrError
 
@@ -13,10 +15,6 @@ LABELS = {"fax": "fax", "cell": "mobile", "mobile": "mobile", "work": "work", "h
 _READ = re.compile(
     r"(?:[\w-]+\.)?(?:FN|N|NICKNAME|ORG|TITLE|ROLE|NOTE|BDAY|ADR|TEL|EMAIL|X-ABLABEL)[;:]", re.I
 )
-# RFC 6350, 3.3. Only quotes let a parameter hold a colon, a semicolon or a comma.
-_LINE = re.compile(r'(?:([\w-]+)\.)?([\w-]+)((?:;[\w-]*+(?:[=,](?:"[^"]*"|[^";:])*+)?)*+):(.*)', re.S | re.A)
-_PARAMETER = re.compile(r';([\w-]+)(?:(=)((?:"[^"]*"|[^";])*))?')
-_VALUE = re.compile(r'"([^"]*)"|([^",]+)')
 _BIRTHDAY = re.compile(r"(?:(\d{4})-?|--)(\d\d)-?(\d\d)(?:T.*)?")
 # Apple's stand-in for a year that isn't known.
 _NO_YEAR = 1604
@@ -54,14 +52,12 @@ def lines_of(card: str) -> Iterator[Line]:
     for written in filter(_READ.match, records.split_lines(card)):
         is_quoted = "QUOTED-PRINTABLE" in written.partition(":")[0].upper()
         text = records.unfold(re.sub(r"=\r?\n", "", written) if is_quoted else written)
-        if not (parts := _LINE.fullmatch(text)):
-            continue
-        group, name, parameters, value = parts[1], parts[2], _parameters(parts[3]), parts[4]
         try:
+            name, parameters, value, group = vobject.base.parseLine(text)
             content = value.encode(errors=records.KEEP_BYTES)
             content = quopri.decodestring(content) if is_quoted else content
             value = content.decode(_parameter(parameters, "CHARSET") or "utf-8", errors="replace")
-        except LookupError:
+        except (vobject.base.VObjectError, LookupError):
             continue
         fields = [
             records.unescaped(field).strip()
@@ -126,14 +122,6 @@ def birthday_line(card: str, birthday: date | str) -> str:
 
 def _day(match: re.Match[str]) -> date:
     return date(int(match[1] or 0) or _NO_YEAR, int(match[2]), int(match[3]))
-
-
-def _parameters(text: str) -> list[list[str]]:
-    """Each one's name, and then its values. Version 2.1 writes a type as a name alone."""
-    return [
-        [name, *([quoted or bare for quoted, bare in _VALUE.findall(values)] or [""] * len(equals))]
-        for name, equals, values in _PARAMETER.findall(text)
-    ]
 
 
 def _parameter(parameters: list[list[str]], name: str) -> str:
