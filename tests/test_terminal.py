@@ -1,4 +1,4 @@
-"""The command as a terminal meets it: Ctrl-C, and names that hold control characters."""
+"""The command as a terminal meets it: Ctrl-C, a tool that hangs, and names that hold control characters."""
 
 import json
 import subprocess
@@ -69,6 +69,22 @@ def test_errors_and_warnings_show_control_characters_as_text(tmp_path):
     )
     assert "act is disabled" in warning and "holds no usable tools" in error
     assert (warning + error).isprintable()
+
+
+def test_a_title_acts_on_neither_the_terminal_nor_the_file_name(home, small_model):
+    request = 'Make a note called "Bills\x1b[2J\x7f\x9b\u202efdp" that says pay them'
+    command = [sys.executable, "-m", "dtdr", "run", "--model", small_model, "--yes", request]
+    shown = subprocess.run(command, capture_output=True, check=True)
+    assert [note.name for note in (home / "data" / "notes").iterdir()] == ["Bills [2J fdp.md"]
+    assert b"Bills" in shown.stdout and (shown.stdout + shown.stderr).decode().replace("\n", "").isprintable()
+
+
+def test_the_timeout_flag_ends_a_tool_that_hangs(tmp_path, small_model):
+    (tmp_path / "tools.py").write_text('import time\n\ndef wait():\n    "Wait."\n    time.sleep(1000)\n')
+    command = [sys.executable, "-m", "dtdr", "run", "--model", small_model, "--tools", tmp_path / "tools.py"]
+    flags = ["--select", "retriever", "--tool-timeout", "0.1", "--yes"]
+    done = subprocess.run([*command, *flags, "Wait"], capture_output=True, text=True, timeout=100)
+    assert "didn't finish in 0.1 s" in done.stdout
 
 
 def test_a_file_name_keeps_its_words_and_loses_what_acts():

@@ -7,6 +7,10 @@ class DtdrError(Exception):
     """A fault that the user can mend. The message names the cause and is shown as it is."""
 
 
+class Unanswered(DtdrError):
+    """A call was sent and no answer came, so it may have acted."""
+
+
 class NeedsInput(Exception):
     """Raised by a tool to stop the request and ask the user. The message is the question.
 

@@ -8,7 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dtdr import DtdrError
+from dtdr import Call, DtdrError
+from dtdr.planning.execution import Runner
+from dtdr.planning.recovery import Final
+from dtdr.planning.trace import Step
 from dtdr.tools.catalogue import close_tools, load_tools
 
 SERVER = str(Path(__file__).with_name("kitchen_server.py"))
@@ -48,13 +51,14 @@ def test_a_dead_or_silent_server_fails_the_call_once_and_serves_the_next(connect
 
     tools = connect({"kitchen": stdio("tea", tmp_path, timeout=2)}, search)
     assert list(tools) == ["search", "kitchen_search", "brew_tea"]
-    for manner, message in [
-        ("spill", "brew_tea"),
-        ("exit", "kitchen failed"),
-        ("silent", "no answer in 2 s"),
+    for manner, message, may_have_acted in [
+        ("spill", "brew_tea", False),
+        ("exit", "kitchen failed", True),
+        ("silent", "no answer in 2 s", True),
     ]:
-        with pytest.raises(DtdrError, match=message):
-            tools["brew_tea"].function(manner=manner)
+        result = Runner().run(tools["brew_tea"], Call("brew_tea", {"manner": manner}), [], Step())
+        assert result.failed and message in result.value
+        assert isinstance(result, Final) == may_have_acted
     assert tools["brew_tea"].function(manner="gently") == "brewed"
     assert (tmp_path / "brews").read_text().split() == ["spill", "exit", "silent", "gently"]
 

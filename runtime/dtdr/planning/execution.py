@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dtdr.errors import NeedsInput
+from dtdr.errors import NeedsInput, Unanswered
 from dtdr.planning import replies
 from dtdr.planning.conversation import Result
 from dtdr.planning.recovery import Final
@@ -71,7 +71,7 @@ class Runner:
             return Result(run_within(timeout_s, partial(tool.function, **arguments)))
         except NeedsInput as question:
             raise Stopped("needs_input", str(question), question) from question
-        except TimedOut as error:
+        except (TimedOut, Unanswered) as error:
             return Final(str(error), failed=True)
         except (Exception, SystemExit) as error:
             return Result(str(error) or type(error).__name__, failed=True)

@@ -13,7 +13,7 @@ import anyio
 from anyio.abc import TaskStatus
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from dtdr.errors import DtdrError
+from dtdr.errors import DtdrError, Unanswered
 from dtdr.tools.definitions import parse_definition
 from dtdr.tools.references import as_text
 from dtdr.tools.repair import BrokenSchema
@@ -99,7 +99,7 @@ class Session:
                 if isinstance(error, TimeoutError)
                 else _cause(error)
             )
-            raise DtdrError(f"The MCP server {self.name} failed: {cause}.") from error
+            raise Unanswered(f"The MCP server {self.name} failed: {cause}.") from error
 
     def _connect(self) -> tuple[BlockingPortal, Any]:
         atexit.register(self.close)
