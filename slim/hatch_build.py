@@ -15,8 +15,9 @@ FULL = tomllib.loads((ROOT / "pyproject.toml").read_text())
 LEFT_OUT = {
     "__main__.py": [],
     "assistant": ["icalendar", "jeepney", "pint", "pypdf", "recurring-ical-events", "tzlocal", "vobject"],
-    "cli": ["typer"],
+    "cli": ["rich", "typer"],
     "evaluation": [],
+    "progress.py": [],
     "server": ["prometheus-client", "starlette", "uvicorn"],
     "shipping": ["packaging", "wheel"],
     "voice": [],
