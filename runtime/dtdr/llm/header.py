@@ -5,6 +5,7 @@ This goes through ggml's reader: `gguf.GGUFReader` takes seconds on a large voca
 
 import logging
 import mmap
+import sys
 from ctypes import CDLL, Structure, c_bool, c_char, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_void_p
 from dataclasses import dataclass
 from functools import cache
@@ -64,11 +65,12 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 @cache
 def _ggml() -> CDLL:
-    library = llama.load_shared_library("ggml-base", llama._base_path)
+    """Reached through llama, which links to it, as its own file name varies. Windows doesn't follow such links."""
+    library = llama.load_shared_library("ggml-base" if sys.platform == "win32" else "llama", llama._base_path)
     for name, (result, *arguments) in _SIGNATURES.items():
         getattr(library, name).restype = result
         getattr(library, name).argtypes = arguments
-    library.ggml_log_set(native.log, None)  # A wheel has no symbolic links, so this may be a second copy.
+    library.ggml_log_set(native.log, None)
     return library
 
 
