@@ -4,7 +4,8 @@
 
 It writes each reply and change, for a reader to judge, and counts the changes among requests that no tool serves.
 Only requests that models/assistant/public.py spares are used, less those nearly equal to one that it doesn't.
-`--tuning` takes SLURP's other requests instead, which aren't trained on either.
+They are dealt into samples that share no request, nor one nearly equal. Tune on those that were read already, and
+report on the next. `--tuning` takes SLURP's other requests instead, which aren't trained on either.
 """
 
 import argparse
@@ -39,22 +40,27 @@ NEARLY_EQUAL = 0.8
 is_spared = runpy.run_path(str(Path(__file__).parents[1] / "models/assistant/public.py"))["is_spared"]
 
 
-def sample(rows: list[dict], fields: tuple[str, ...], count: int, is_tuning: bool) -> list[str]:
+def sample(rows: list[dict], fields: tuple[str, ...], count: int, number: int, is_tuning: bool) -> list[str]:
+    own = [row for row in rows if row["group"] in fields]
+    trained = [row["query"] for row in own if row["id"].startswith("hwu") and not is_spared(row["query"])]
+    left = unlike(sorted({row["query"] for row in own if is_spared(row["query"]) != is_tuning}), trained)
+    for seed in range(number + 1):
+        chosen = random.Random(seed).sample(left, min(count, len(left)))
+        left = unlike(left, chosen)
+    return chosen
+
+
+def unlike(requests: list[str], others: list[str]) -> list[str]:
     def words(request: str) -> set[str]:
         return set(re.findall(r"\w+", request.lower()))
 
-    own = [row for row in rows if row["group"] in fields]
-    trained = [
-        words(row["query"]) for row in own if row["id"].startswith("hwu") and not is_spared(row["query"])
-    ]
-    requests = sorted({row["query"] for row in own if is_spared(row["query"]) != is_tuning})
-    unseen = [
+    taken = list(map(words, others))
+    return [
         request
         for request in requests
         if (said := words(request))
-        and all(len(said & other) < NEARLY_EQUAL * len(said | other) for other in trained)
+        and all(len(said & other) < NEARLY_EQUAL * len(said | other) for other in taken)
     ]
-    return random.Random(0).sample(unseen, count)
 
 
 def main() -> None:
@@ -65,6 +71,7 @@ def main() -> None:
     parser.add_argument("answers", type=Path)
     parser.add_argument("--model", default="granite-4.0-350m")
     parser.add_argument("--bundle", type=Path)
+    parser.add_argument("--sample", type=int, default=1, help="which sample, from 0")
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
     with gzip.open(options.corpus) as file:
@@ -77,7 +84,7 @@ def main() -> None:
     ):
         for part, fields, count in (("ours", OUR_FIELDS, 200), ("unserved", OTHER_FIELDS, 100)):
             changed = unaided = 0
-            for request in sample(rows, fields, count, options.tuning):
+            for request in sample(rows, fields, count, options.sample, options.tuning):
                 result = run_line(assistant, request, is_busy=True)
                 (outcome,) = result.outcomes
                 changed += bool(result.changed)

@@ -1,6 +1,6 @@
 """Requests spoken by two synthetic voices, against the same requests typed.
 
-    python bench/voice.py bench/requests/held-out.txt --limit 40 --cache build/voice
+    python bench/voice.py --busy bench/requests/spoken-held-out.txt --cache build/voice
 
 Requests are scored as in bench/assistant.py. The cache keeps the sound and what was heard, so a second run
 only asks the assistant again. Delete its `heard` folder to listen again.
@@ -22,8 +22,9 @@ from contextlib import closing
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
+import busy_home
 from assistant_cases import NOW, changes, is_right, records
 from dtdr.assistant.names import people_and_titles
 from dtdr.assistant.samples import write_samples
@@ -82,15 +83,17 @@ def heard_in(sound: Path, names: Names, recogniser: str) -> dict:
     return json.loads(path.read_bytes())
 
 
-def reset(assistant: Assistant, folder: Path) -> None:
+def reset(assistant: Assistant, folder: Path, is_busy: bool) -> None:
     shutil.rmtree(folder)
     write_samples(folder / "data", NOW.date())
+    if is_busy:
+        busy_home.add_to(folder / "data", NOW.date())
     assistant.start_over()
 
 
-def serve(assistant: Assistant, folder: Path, request: str, expected: list[str]) -> dict:
+def serve(assistant: Assistant, folder: Path, request: str, expected: list[str], is_busy: bool) -> dict:
     """A request that couldn't be heard is wrong, even where nothing should change."""
-    reset(assistant, folder)
+    reset(assistant, folder, is_busy)
     before, began, began_cpu = records(folder / "data"), time.perf_counter(), time.process_time()
     try:
         reply = assistant.run(request).reply
@@ -112,6 +115,7 @@ def summary(rows: list[dict]) -> dict:
         "of": len(rows),
         **counts,
         "median": {key: round(median(row[key] for row in rows)) for key in keys},
+        "slowest_tenth": {key: round(quantiles([row[key] for row in rows], n=10)[-1]) for key in keys},
     }
 
 
@@ -134,6 +138,8 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path("build/voice"))
     parser.add_argument("--model", default="granite-4.0-350m")
     parser.add_argument("--recogniser", default="moonshine-base")
+    parser.add_argument("--busy", action="store_true", help="add the files of busy_home.py")
+    parser.add_argument("--quiet", action="store_true", help="don't print the lost ones")
     parser.add_argument("--no-memory", action="store_true")
     options = parser.parse_args()
     cases, voices = read_cases(options.requests, options.limit), list(speech_models("speaker"))
@@ -143,16 +149,16 @@ def main() -> None:
         with closing(
             Assistant(lambda _: True, folder=folder, model=options.model, clock=lambda: NOW)
         ) as assistant:
-            reset(assistant, folder)
+            reset(assistant, folder, options.busy)
             names = Names(*people_and_titles(assistant.folders, NOW))
             for request, expected in cases:
-                rows["typed"].append(typed := serve(assistant, folder, request, expected))
+                rows["typed"].append(typed := serve(assistant, folder, request, expected, options.busy))
                 for voice in voices:
                     row = heard_in(recording(request, voice, options.cache), names, options.recogniser)
-                    row |= serve(assistant, folder, row["heard"], expected)
+                    row |= serve(assistant, folder, row["heard"], expected, options.busy)
                     row["to_action_ms"] = 1000 * PAUSE_S + sum(row[key] for key in (*PHASES, "serve_ms"))
                     rows[voice].append(row)
-                    if typed["right"] and not row["right"]:
+                    if typed["right"] and not (row["right"] or options.quiet):
                         print(f"LOST {request}\n  {voice}: {row['heard']}\n  {row['changed']}", flush=True)
     report: dict = {way: summary(each) for way, each in rows.items()}
     report["spoken_over_typed"] = round(

@@ -40,6 +40,7 @@ _ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_MAILBOX = re.compile("look(?:ing)?|is|are|was|it|me|us|you|him|her|them|up|online|one|this|that", re.I)
+_SOUND_ALIKES = {"to": "2", "too": "2", "for": "4", "won": "1", "ate": "8"}
 _SPOKEN_MARKS = {"dot": ".", "underscore": "_", "dash": "-", "hyphen": "-"}
 
 
@@ -74,6 +75,13 @@ _CLOCK = rf"(?P<hour>{_HOUR})(?:(?:[ .]|-(?!\d))(?P<minutes>{_MINUTES}))?"
 _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     # Nobody says quotation marks, and the reader would take the recogniser's guesses for exact.
     ('["“”]', ""),
+    # Words that sound alike, where only one of them can stand.
+    (r"^right(?= (?:to|down|back|an?)\b)", "Write"),
+    (
+        rf"\b(?<!move )(?<!moved )(on )(to|too|for|won|ate)(?= (?-i:(?=[A-Z])){_MONTH}\b)",
+        lambda found: found[1] + _SOUND_ALIKES[found[2].lower()],
+    ),
+    (r"(?<!day )\b(?<!night )(?<!morning )to day\b", "today"),
     # The spellings of the old books that it learnt from.
     (r"\b(to)(?:[ -](morrow)|-(day|night))\b", lambda found: found[1] + (found[2] or found[3]).lower()),
     (r"\b(e(?=[ -]mail)|wi(?=-fi\b))[ -](\w+)", lambda found: found[1] + found[2].lower()),
@@ -121,8 +129,11 @@ def as_typed(heard: str) -> str:
 
 
 def with_dots(text: str) -> str:
-    """People also type an address as they say it: "ana@example dot org"."""
-    return re.sub(r"@[\w-]+(?: dot [\w-]+)+", lambda found: found[0].replace(" dot ", "."), text)
+    """People also type an address as they say it: "ana@example dot org", "ana at example dot org"."""
+    text = re.sub(r"@[\w-]+(?: dot [\w-]+)+", lambda found: found[0].replace(" dot ", "."), text)
+    if not re.search(rf" dot (?:{_ENDINGS})\b", text):
+        return text
+    return _ADDRESS.sub(lambda found: _address(found) if " dot " in found["host"] else found[0], text)
 
 
 def _address(found: re.Match[str]) -> str:

@@ -1,24 +1,32 @@
 """From a recording or the microphone to a request, as it would have been typed."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from dtdr.budget.reservations import reserve
 from dtdr.errors import DtdrError
 from dtdr.files import read_json
 from dtdr.llm.models import encoder_files
-from dtdr.llm.registry import speech_model
+from dtdr.llm.registry import SpeechModel, speech_model
 from dtdr.planning.trace import Speech
 from dtdr.text.dictation import as_typed
 from dtdr.voice import devices
 from dtdr.voice.activity import Detector, Utterance
 from dtdr.voice.audio import MAX_SECONDS, RATE, read_recording
+from dtdr.voice.checking import Panel, agree
 from dtdr.voice.expectations import Expectations, Wording
+from dtdr.voice.models import checker_of, is_whisper
 from dtdr.voice.naming import Namer
-from dtdr.voice.recogniser import Recogniser
+from dtdr.voice.recogniser import Recogniser, Transcript
 from dtdr.voice.sounds import Names, SoundIndex
+from dtdr.voice.whisper import Whisper
+
+_GUESSES, _CHECKERS_GUESSES = 4, 2
+_NAMES_PROMPTED = 8
 
 
 class NotUnderstood(DtdrError):
@@ -30,7 +38,8 @@ class Listener:
 
     def __init__(self, recogniser: str | None = None, examples: Iterable[str] = ()) -> None:
         model = speech_model("recogniser", recogniser)
-        self._recogniser, self._detector, self._wording = Recogniser(model), Detector(), Wording(examples)
+        self._recogniser, self._detector, self._wording = _load(model), Detector(), Wording(examples)
+        self._checker = _load(checker) if (checker := checker_of(model)) else None
         self._index = SoundIndex(Names())
         # The encoder's vocabulary serves as a list of common words and names.
         self._dictionary = frozenset(read_json(encoder_files()[1])["model"]["vocab"])
@@ -67,23 +76,55 @@ class Listener:
         self._namer = Namer(self._index, self._expected, self._dictionary.__contains__)
 
     def _understood(self, utterance: Utterance, speech: Speech) -> Speech:
-        watch, written, matched = _Stopwatch(), [], []
-        for samples in utterance.stretches():
-            speech.speech_s += len(samples) / RATE
-            encoded = self._recogniser.encode(samples)
-            speech.encode_ms += watch.lap_ms()
-            transcript = self._recogniser.decode(encoded, len(samples) / RATE, self._expected.bonus)
-            speech.decode_ms += watch.lap_ms()
-            if not transcript.is_clear:
-                raise NotUnderstood(
-                    "The words couldn't be made out. Try again, in English and nearer the microphone."
-                )
-            written.append(transcript.text)
-            doubt = partial(self._recogniser.doubt, transcript)
-            matched.append(self._namer.with_names(transcript.text, doubt))
-            speech.match_ms += watch.lap_ms()
+        written, matched = zip(*(self._stretch(each, speech) for each in utterance.stretches()), strict=True)
         speech.transcript, speech.heard = " ".join(written), as_typed(" ".join(matched))
         return speech
+
+    def _stretch(self, samples: np.ndarray, speech: Speech) -> tuple[str, str]:
+        """Its text, as written and with names matched. Its times are added to `speech`."""
+        speech.speech_s += len(samples) / RATE
+        heard, *rivals = self._guesses(self._recogniser, samples, speech)
+        is_clear, others = heard.is_clear, []
+        if self._checker and not heard.is_sure:
+            names = dict.fromkeys(each.name for each in self._index.lookalikes(heard.text))
+            others = self._guesses(
+                self._checker, samples, speech, [*names][:_NAMES_PROMPTED], _CHECKERS_GUESSES
+            )
+            is_clear = is_clear or (heard.is_whole and agree(heard.text, others[0].text))
+        if not is_clear:
+            raise NotUnderstood(
+                "The words couldn't be made out. Try again, in English and nearer the microphone."
+            )
+        watch, text = _Stopwatch(), heard.text
+        doubt: Callable[[str], float] = partial(self._recogniser.doubt, heard)
+        if self._checker and others:
+            panel = Panel.on(text, self._recogniser, heard, self._checker, others[0])
+            panel = panel.improved(
+                [each.text for each in others + rivals if each.is_whole], self._expected.bonus
+            )
+            text, doubt = panel.heard.text, panel.doubt
+        matched = self._namer.with_names(text, doubt)
+        speech.match_ms += watch.lap_ms()
+        return text, matched
+
+    def _guesses(
+        self,
+        recogniser: Recogniser,
+        samples: np.ndarray,
+        speech: Speech,
+        names: Sequence[str] = (),
+        width: int = _GUESSES,
+    ) -> list[Transcript]:
+        watch = _Stopwatch()
+        opened = recogniser.open(samples, names)
+        speech.encode_ms += watch.lap_ms()
+        guesses = recogniser.decode(opened, len(samples) / RATE, self._expected.bonus, width)
+        speech.decode_ms += watch.lap_ms()
+        return guesses
+
+
+def _load(model: SpeechModel) -> Recogniser:
+    return Whisper(model) if is_whisper(model) else Recogniser(model)
 
 
 class _Stopwatch:

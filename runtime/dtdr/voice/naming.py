@@ -48,6 +48,9 @@ class Namer:
         if not all(map(self._is_word, heard)):
             allowance = _FOR_NO_WORD * lookalike.likeness
         elif not lookalike.is_person:
+            # "The electricity bill" was heard well, though a reminder says "Pay the electricity bill".
+            if set(heard) < set(lookalike.name.lower().split()):
+                return 0.0
             allowance = _TITLE_FOR_WORDS
         elif _is_part_of_a_name(text, lookalike):
             return 0.0
