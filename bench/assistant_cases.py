@@ -49,20 +49,24 @@ def lines_of(path: Path) -> Iterator[tuple[str, str]]:
             yield section, line
 
 
-def run_line(assistant: Assistant, line: str, is_busy: bool) -> Result:
-    """On fresh sample files, in the assistant's folder."""
+def reset(assistant: Assistant, is_busy: bool) -> Path:
+    """A new conversation, on fresh sample files. Returns their folder."""
     data = assistant.folders.notes.parent
     shutil.rmtree(data.parent)
     write_samples(data, NOW.date())
     if is_busy:
         busy_home.add_to(data, NOW.date())
     assistant.start_over()
+    return data
+
+
+def run_line(assistant: Assistant, line: str, is_busy: bool) -> Result:
+    data = reset(assistant, is_busy)
     requests, _, expected = map(str.strip, line.partition("=>"))
     before = records(data)
     outcomes = [assistant.run(request) for request in requests.split(" >> ")]
     changed = changes(before, records(data))
-    ways = [[each.strip() for each in way.split(" ;; ") if each.strip()] for way in expected.split("||")]
-    return Result(any(is_right(way, changed, outcomes[-1].reply) for way in ways), outcomes, changed)
+    return Result(is_right(expected, changed, outcomes[-1].reply), outcomes, changed)
 
 
 def records(data: Path) -> dict[str, str]:
@@ -125,7 +129,12 @@ def changes(before: dict[str, str], after: dict[str, str]) -> list[str]:
     return gone + [text for key, text in after.items() if before.get(key) != text]
 
 
-def is_right(expected: list[str], changed: list[str], reply: str) -> bool:
+def is_right(expected: str, changed: list[str], reply: str) -> bool:
+    ways = [[each.strip() for each in way.split(" ;; ") if each.strip()] for way in expected.split("||")]
+    return any(_is_met(way, changed, reply) for way in ways)
+
+
+def _is_met(expected: list[str], changed: list[str], reply: str) -> bool:
     said = [each.removeprefix("says ").lower() for each in expected if each.startswith("says ")]
     patterns = [each.lower() for each in expected if not each.startswith("says ")]
     return (

@@ -13,7 +13,6 @@ import argparse
 import hashlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,8 +23,7 @@ from functools import cache
 from pathlib import Path
 from statistics import median, quantiles
 
-import busy_home
-from assistant_cases import NOW, changes, is_right, records
+from assistant_cases import NOW, changes, is_right, lines_of, records, reset
 from dtdr.assistant.names import people_and_titles
 from dtdr.assistant.samples import write_samples
 from dtdr.assistant.session import Assistant
@@ -49,17 +47,12 @@ def listener(recogniser: str) -> Listener:
     return Listener(recogniser, expected_requests(assistant_bundle()))
 
 
-def read_cases(path: Path, limit: int | None) -> list[tuple[str, list[str]]]:
-    """Evenly spread over the file, so that each section has its share."""
-    lines = [
-        line for line in path.read_text(encoding="utf-8").splitlines() if "=>" in line and line[0] != "#"
-    ]
+def read_cases(path: Path, limit: int | None) -> list[tuple[str, str]]:
+    """Those of one message, evenly spread over the file, so that each section has its share."""
+    lines = [line for _, line in lines_of(path) if " >> " not in line]
     count = min(limit or len(lines), len(lines))
     chosen = (lines[number * len(lines) // count].partition("=>") for number in range(count))
-    return [
-        (request.strip(), list(filter(None, expected.strip().split(" ;; "))))
-        for request, _, expected in chosen
-    ]
+    return [(request.strip(), expected) for request, _, expected in chosen]
 
 
 def recording(request: str, voice: str, cache_folder: Path) -> Path:
@@ -83,18 +76,10 @@ def heard_in(sound: Path, names: Names, recogniser: str) -> dict:
     return json.loads(path.read_bytes())
 
 
-def reset(assistant: Assistant, folder: Path, is_busy: bool) -> None:
-    shutil.rmtree(folder)
-    write_samples(folder / "data", NOW.date())
-    if is_busy:
-        busy_home.add_to(folder / "data", NOW.date())
-    assistant.start_over()
-
-
-def serve(assistant: Assistant, folder: Path, request: str, expected: list[str], is_busy: bool) -> dict:
+def serve(assistant: Assistant, request: str, expected: str, is_busy: bool) -> dict:
     """A request that couldn't be heard is wrong, even where nothing should change."""
-    reset(assistant, folder, is_busy)
-    before, began, began_cpu = records(folder / "data"), time.perf_counter(), time.process_time()
+    data = reset(assistant, is_busy)
+    before, began, began_cpu = records(data), time.perf_counter(), time.process_time()
     try:
         reply = assistant.run(request).reply
     except DtdrError:
@@ -103,7 +88,7 @@ def serve(assistant: Assistant, folder: Path, request: str, expected: list[str],
         "serve_ms": 1000 * (time.perf_counter() - began),
         "serve_cpu_ms": 1000 * (time.process_time() - began_cpu),
     }
-    changed = changes(before, records(folder / "data"))
+    changed = changes(before, records(data))
     right = reply is not None and is_right(expected, changed, reply)
     return {"right": right, "wrong_write": bool(changed) and not right, "changed": changed, **times}
 
@@ -149,13 +134,13 @@ def main() -> None:
         with closing(
             Assistant(lambda _: True, folder=folder, model=options.model, clock=lambda: NOW)
         ) as assistant:
-            reset(assistant, folder, options.busy)
+            reset(assistant, options.busy)
             names = Names(*people_and_titles(assistant.folders, NOW))
             for request, expected in cases:
-                rows["typed"].append(typed := serve(assistant, folder, request, expected, options.busy))
+                rows["typed"].append(typed := serve(assistant, request, expected, options.busy))
                 for voice in voices:
                     row = heard_in(recording(request, voice, options.cache), names, options.recogniser)
-                    row |= serve(assistant, folder, row["heard"], expected, options.busy)
+                    row |= serve(assistant, row["heard"], expected, options.busy)
                     row["to_action_ms"] = 1000 * PAUSE_S + sum(row[key] for key in (*PHASES, "serve_ms"))
                     rows[voice].append(row)
                     if typed["right"] and not (row["right"] or options.quiet):

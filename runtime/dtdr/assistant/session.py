@@ -14,15 +14,18 @@ import tzlocal
 
 from dtdr.assistant import talk, wording
 from dtdr.assistant.focus import Focus
+from dtdr.assistant.hints import Hints
 from dtdr.assistant.learning import Counts, Forced, Lessons, Plan
 from dtdr.assistant.recorded import withdraw_recorded
+from dtdr.assistant.situation import Situated
 from dtdr.assistant.storage.folders import Folders
 from dtdr.assistant.storage.journal import Journal
 from dtdr.assistant.storage.workspace import in_turn
 from dtdr.assistant.task import Action, Line, Served, Task
-from dtdr.assistant.toolbox import builtin_tools
+from dtdr.assistant.toolbox import SKILLS, action_for, builtin_tools
 from dtdr.errors import DtdrError, NeedsInput
 from dtdr.paths import assistant_bundle, home
+from dtdr.planning import replies
 from dtdr.planning.agent import Agent
 from dtdr.planning.trace import Outcome
 from dtdr.retrieval.retriever import check_request
@@ -30,7 +33,7 @@ from dtdr.text.dictation import with_dots
 from dtdr.tools.catalogue import ToolSource, close_tools, load_tools
 from dtdr.tools.references import as_text, call_text
 from dtdr.tools.timeouts import TimedOut
-from dtdr.tools.tool import END, Call, Tool
+from dtdr.tools.tool import Call, Tool
 
 _KEPT_REQUESTS = 20
 _MAX_RESULT_CHARACTERS = 2000
@@ -57,7 +60,6 @@ class Assistant:
         self._approve, self._lessons = approve, Lessons(self.folders.state)
         self._clock = clock
         builtin = builtin_tools(lambda: self._task)
-        self._builtin = {tool.name for tool in builtin}
         with ExitStack() as resources:
             catalogue = load_tools([*builtin, *load_tools(tools or [])])
             resources.callback(close_tools, catalogue)
@@ -88,7 +90,7 @@ class Assistant:
         return self._session.is_waiting
 
     def plan(self, request: str) -> Outcome:
-        self._recall(())
+        self._situate(request, ())
         return self._session.plan(request)
 
     def run(self, text: str, *, on_text: Callable[[str], None] | None = None) -> Outcome:
@@ -117,14 +119,7 @@ class Assistant:
 
     def _begin(self, request: str, use: Sequence[str]) -> None:
         self._session.forget_question()
-        self._recall(use)
-        now = self._clock().astimezone(tzlocal.get_localzone()).replace(microsecond=0)
-        self._request, self._use = request, use
-
-        def ends_after(called: list[str]) -> bool:
-            return self.agent.retriever.rank(request, called)[0][0] == END
-
-        self._task = Task(request, now, self.folders, self._focus, self._earlier, ends_after)
+        self._task, self._request, self._use = self._situate(request, use), request, use
 
     def _serve(self, text: str, on_text: Callable[[str], None] | None) -> Outcome:
         outcome, task = self._session.send(text), self._task
@@ -137,6 +132,7 @@ class Assistant:
             self._finish(task, outcome)
         else:
             reason = outcome.reply.removeprefix("\n".join(line.text for line in task.lines)).strip()
+            reason = _doubt_in_words(task, outcome) or reason
             is_dropped = task.workspace.has_changes and not self._session.is_waiting
             outcome.reply = "\n".join([*_findings(task), reason, *(["Nothing was changed."] * is_dropped)])
             if task.has_failed:  # "I meant the dentist" may still mend it.
@@ -149,9 +145,7 @@ class Assistant:
         return outcome
 
     def _finish(self, task: Task, outcome: Outcome) -> None:
-        served = replace(
-            task.served, summary="\n".join(line.proposal for line in task.lines if line.proposal)
-        )
+        served = replace(task.served, summary=task.proposal)
         if task.workspace.has_changes and not self._approve(served.summary):
             outcome.stop = "declined"
             outcome.reply = "\n".join([*_findings(task), "That was not approved, so nothing was changed."])
@@ -176,23 +170,28 @@ class Assistant:
     def _remember(self, served: Served) -> None:
         self._earlier = [*self._earlier[-_KEPT_REQUESTS:], served]
 
-    def _recall(self, use: Sequence[str]) -> None:
-        retriever = self.agent.retriever
+    def _situate(self, request: str, use: Sequence[str]) -> Task:
+        """Its task. The retriever is told what was learned, and what fits the files and the conversation."""
+        retriever, hints = self.agent.retriever, Hints(self.agent.retriever, request)
+        now = self._clock().astimezone(tzlocal.get_localzone()).replace(microsecond=0)
+        task = Task(request, now, self.folders, self._focus, self._earlier, hints)
         try:
             plans = self._lessons.read().plans
         except DtdrError as error:
             log.warning("%s", error)
             plans = []
         retriever.learned = Forced(use) if use else Counts(plans, retriever.embed)
+        retriever.learned = Situated(retriever.learned, task, hints)
+        return task
 
     def _adopted(self, tool: Tool) -> Tool:
-        if tool.name in self._builtin or tool.function is None:
+        if tool.name in SKILLS or tool.function is None:
             return tool
         return replace(tool, function=partial(self._run_added, tool))
 
     def _approve_call(self, tool: Tool, arguments: dict[str, Any]) -> bool:
         """Built-in changes are only staged here. An added tool acts at once, so it is approved at once."""
-        if tool.name in self._builtin:
+        if tool.name in SKILLS:
             return True
         return self._approve(call_text(Call(tool.name, self._task.unseal(arguments))))
 
@@ -225,6 +224,16 @@ def _forget(folders: Folders, request: str) -> None:
     with suppress(DtdrError):
         Lessons(folders.state).reject(request)
     withdraw_recorded(folders.state, request)
+
+
+def _doubt_in_words(task: Task, outcome: Outcome) -> str:
+    """Where the planner asks before a write, the change itself, and not the call that would make it."""
+    step = outcome.steps[-1]
+    call = step.proposed if outcome.stop == "needs_input" and step.held_back else None
+    if call is None or call.name not in SKILLS or call.needs or not outcome.reply.endswith(replies.confirmation(call)):
+        return ""
+    proposal = task.trial(action_for(task, SKILLS[call.name], call.arguments)).proposal
+    return f"{proposal}\nShall I?" if proposal else ""
 
 
 def _add_line(task: Task, line: Line) -> None:

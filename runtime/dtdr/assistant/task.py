@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import Enum, auto
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from dtdr.assistant import wording
 from dtdr.assistant.focus import Focus, Thing
+from dtdr.assistant.hints import Hints
 from dtdr.assistant.matching import best_matches, unmatched
 from dtdr.assistant.storage.calendar import Calendar
 from dtdr.assistant.storage.contacts import AddressBook
@@ -54,6 +56,19 @@ class Served:
     changes: Changes = field(default_factory=dict)
 
 
+class Fit(Enum):
+    """How a call fares. It `MISSES` if it fails, or if what it names isn't there."""
+
+    WORKS = auto()
+    ASKS = auto()
+    MISSES = auto()
+
+
+class Trial(NamedTuple):
+    fit: Fit
+    proposal: str = ""
+
+
 class Task:
     """The built-in tools only read files and stage edits, so running them again is harmless.
 
@@ -67,11 +82,9 @@ class Task:
         folders: Folders,
         focus: Focus,
         earlier: Sequence[Served] = (),
-        ends_after: Callable[[list[str]], bool] = lambda _: False,
+        hints: Hints | None = None,
     ) -> None:
-        """`ends_after` says whether the request asks for nothing more than calls to these tools."""
-        self._ends_after = ends_after
-        self.now, self.earlier, self.folders = now, earlier, folders
+        self.now, self.earlier, self.folders, self.hints = now, earlier, folders, hints
         self._asked = Served(request, [], [], focus, "")
         self._start()
 
@@ -82,7 +95,7 @@ class Task:
         self.lines: list[Line] = []
         self.taken_back: Served | None = None
         self.amended: Served | None = None
-        self.has_failed = False
+        self.has_failed = self.has_missed = False
         self.begin_as(replace(self._asked, answers=[]))
 
     def begin_as(self, served: Served) -> None:
@@ -92,9 +105,27 @@ class Task:
         self.used_times: list[tuple[int, int]] = []
         self._sealed: dict[str, str] = {}
 
-    def is_last(self, name: str) -> bool:
-        """Whether a call to this tool, made now, is the request's last."""
-        return self._ends_after([*(action.skill.__name__ for action in self._asked.actions), name])
+    @property
+    def called(self) -> list[str]:
+        return [action.skill.__name__ for action in self._asked.actions]
+
+    def trial(self, action: Action, *, alone: bool = False) -> Trial:
+        """How `action` would fare as the next call, on a copy. If `alone`, the copy has no conversation before it."""
+        focus, earlier = (Focus(), ()) if alone else (self._asked.focus, self.earlier)
+        copy = Task(self._asked.request, self.now, self.folders, focus, earlier, self.hints)
+        copy._asked.answers += self._asked.answers
+        copy._start()
+        try:
+            for each in [*self._asked.actions, action]:
+                copy.call(each)
+        except NeedsInput:
+            return Trial(Fit.MISSES if copy.has_failed or copy.has_missed else Fit.ASKS)
+        return Trial(Fit.MISSES if copy.has_missed else Fit.WORKS, copy.proposal)
+
+    @property
+    def proposal(self) -> str:
+        """The staged changes, as they are shown for approval."""
+        return "\n".join(line.proposal for line in self.lines if line.proposal)
 
     def call(self, action: Action) -> Any:
         """What the planner asked for."""

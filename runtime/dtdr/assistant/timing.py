@@ -29,6 +29,9 @@ def schedule_for(
     place = None if is_quoted else locate(subject, request)
     if place and at and place[0] < at[0] < place[1]:
         place = (place[0], at[0])
+    elif place and at and at[0] <= place[0] < at[1] < place[1]:  # "Next week's lunch."
+        subject = request[at[1] : place[1]].removeprefix("'s").removeprefix("’s").strip()
+        place = (place[1] - len(subject), place[1])
     schedule, kept = schedule_beside(blanked(request, hidden), place, at, task.now)
     task.used_times += schedule.places
     # A statement needs its time: "that the bike is due at 8".

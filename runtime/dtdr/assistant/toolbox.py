@@ -23,7 +23,7 @@ from dtdr.assistant.skills import (
     reminder_edits,
     reminders,
 )
-from dtdr.assistant.task import Action, Task
+from dtdr.assistant.task import Action, Fit, Task
 from dtdr.assistant.wording import quotation
 from dtdr.text.wholes import whole_task, whole_text
 from dtdr.tools.tool import Tool
@@ -48,6 +48,7 @@ _WRITING: list[Skill] = [
     drafts.change_draft, drafts.add_to_draft, drafts.remove_from_draft, drafts.delete_draft,
     corrections.correct_last, corrections.ask_again, corrections.take_back,
 ]  # fmt: skip
+SKILLS = {skill.__name__: skill for skill in [*_READING, *_WRITING]}
 # The parameter that takes dictated text, which is kept whole.
 _DICTATED: dict[Skill, tuple[str, Callable[[str, str, list[str]], str]]] = {
     notes.create_note: ("text", whole_text),
@@ -69,7 +70,7 @@ def builtin_tools(current: Callable[[], Task]) -> list[Tool]:
             partial(_run, skill, current),
             skill in _WRITING,
         )
-        for skill in [*_READING, *_WRITING]
+        for skill in SKILLS.values()
     ]
 
 
@@ -84,12 +85,27 @@ def _schema(skill: Skill) -> dict[str, Any]:
 
 def _run(skill: Skill, current: Callable[[], Task], /, **arguments: str) -> str:
     task = current()
+    return task.call(_completed(task, action_for(task, skill, arguments)))
+
+
+def action_for(task: Task, skill: Skill, arguments: dict[str, str]) -> Action:
     name, complete = _DICTATED.get(skill, ("", whole_text))
-    if (
-        name in arguments
-        and quotation(arguments[name], task.request) is None
-        and task.is_last(skill.__name__)
-    ):
+    is_unquoted = name in arguments and quotation(arguments[name], task.request) is None
+    if is_unquoted and task.hints and task.hints.ends_after([*task.called, skill.__name__]):
         others = [value for other, value in arguments.items() if other != name]
-        arguments[name] = complete(arguments[name], task.request, others)
-    return task.call(Action(skill, arguments))
+        arguments = arguments | {name: complete(arguments[name], task.request, others)}
+    return Action(skill, arguments)
+
+
+def _completed(task: Task, action: Action) -> Action:
+    """With a value that the pointer thought less likely than none, if the tool would otherwise ask for one."""
+    skill, given = action
+    passed_over = task.hints.passed_over(skill.__name__, task.called) if task.hints else []
+    fuller = [
+        Action(skill, given | {name: words})
+        for name, words in passed_over
+        if name not in given and words not in given.values()
+    ]
+    if not fuller or task.trial(action).fit != Fit.ASKS:
+        return action
+    return next((each for each in fuller if task.trial(each).fit == Fit.WORKS), action)

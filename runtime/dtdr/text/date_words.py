@@ -53,7 +53,8 @@ _MONTH = (
 )
 ORDINAL = rf"(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINALS)}|thirtieth)"
 _NTH = rf"(?:\d\d?(?:st|nd|rd|th)?|{ORDINAL})\b"
-_YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)\b)?"
+_SPELT_YEAR = rf"(?:twenty |two thousand (?:and )?)(?:{_TEENS}|twenty[ -](?:{_DIGIT}))"
+_YEAR = rf"(?:,? (?P<year>(?:19|20)\d\d|{_SPELT_YEAR}|(?:this|next) year)\b)?"
 _TO = r"(?: ?[-–—] ?| (?:to|until|till?|through|thru) )"
 _NO_CLOCK = r"(?![:.]\d| ?[ap]\.?m\b)"
 
@@ -66,7 +67,7 @@ _MINUTE = (
 _PAST = "five|ten|twenty|twenty[ -]five"
 _SPOKEN = rf"(?:half(?: past)?|(?:a )?quarter (?:past|to|after)|(?:{_PAST}) past) {_HOUR}{_HALF}?"
 _SURE = (
-    rf"(?:{_SPOKEN}|{_HOUR}{_MINUTE}?{_HALF}|\d{{3,4}}{_HALF}|{_HOUR} ?o['’]? ?clock{_HALF}?"
+    rf"(?:{_SPOKEN}|{_HOUR}(?:{_MINUTE}| hundred)?{_HALF}|\d{{3,4}}{_HALF}|{_HOUR} ?o['’]? ?clock{_HALF}?"
     r"|(?:2[0-3]|[01]?\d)(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|h[0-5]\d)"
     r"|(?:12 )?(?:noon|midday|midnight))"
 )
@@ -98,6 +99,8 @@ _DATES = [
     rf"(?:the )?(?P<day>{_NTH})(?:{_TO}(?:the )?(?P<last>{_NTH}))?(?: of |[ -]){_MONTH}{_YEAR}",
     rf"(?:the |(?<=day )|(?<=\bon ))(?P<day>\d\d?(?:st|nd|rd|th)"
     rf"|(?:(?<=\bon )|(?<=on the )|(?<=for the )|(?<=day the )){ORDINAL}){_THEN}",
+    rf"(?:the )?(?P<nth>{'|'.join(ORDINALS[:4])}|last) (?P<nth_day>{'|'.join(WEEKDAYS)}) (?:of|in) "
+    rf"(?:(?P<which>this|next) month|{_MONTH}{_YEAR})",
     rf"(?:in|during|throughout) {_MONTH}(?!\.? \d\d?(?!\d)){_YEAR}",
     r"(?P<holiday>christmas (?:eve|day)|(?:(?<=\bon )|(?<=until )|(?<=till )|(?<=\bis ))(?:christmas|halloween)"
     r"|boxing day|new year['’]?s (?:eve|day)|valentine['’]?s day)\b",
@@ -175,6 +178,14 @@ def day_number(word: str) -> int:
         return spelt_value(word)
     *tens, last = re.split("[ -]", word.lower())
     return 30 if last == "thirtieth" else ORDINALS.index(last) + 1 + sum(int(number(ten)) for ten in tens)
+
+
+def year_number(words: str, this_year: int) -> int:
+    words = words.lower()
+    if words.endswith("year"):
+        return this_year + words.startswith("next")
+    year = int(words) if words.isdigit() else spelt_value(re.sub(r"^(?:twenty |two thousand (?:and )?)", "", words))
+    return year + 2000 if year < 100 else year
 
 
 def holiday(name: str) -> tuple[int, int]:

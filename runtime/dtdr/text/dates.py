@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from dateutil.relativedelta import relativedelta
+from dateutil.relativedelta import relativedelta, weekday
 
 from dtdr.text import date_words as words
 
@@ -111,7 +111,7 @@ def _resolve(group: _Group, text: str, now: datetime) -> TimePhrase:
         clock, end_clock, guessed = _clocks(pieces["clock"], part or words.hinted_part(nearby))
         zone = words.ZONES.get((pieces["clock"]["zone"] or "").upper()) if now.tzinfo else None
         start = datetime.combine(day or now.date(), clock, ZoneInfo(zone) if zone else now.tzinfo)
-        if day is None and start < now:
+        if day is None and start <= now:
             start += _DAY / 2 if guessed and clock.hour < 12 and start + _DAY / 2 > now else _DAY
         elif clock == time() and pieces["clock"]["named"] and day:
             start += _DAY
@@ -194,6 +194,8 @@ def _is_unclear(parts: dict[str, str | None]) -> bool:
 
 def _calendar_days(parts: dict[str, str | None], today: date) -> tuple[date, date | None]:
     """Without a year or a month, the next such day."""
+    if parts.get("nth"):
+        return _nth_weekday(parts, today), None
     if parts.get("holiday"):
         month, day = words.holiday(parts["holiday"] or "")
     elif parts.get("first"):
@@ -204,8 +206,7 @@ def _calendar_days(parts: dict[str, str | None], today: date) -> tuple[date, dat
         month = words.month_number(parts["month"] or "") if parts.get("month") else 0
         day = words.day_number(parts["day"] or "") if parts.get("day") else 1
     if parts.get("year"):
-        year = int(parts["year"] or 0)
-        first = date(year + 2000 if year < 100 else year, month, day)
+        first = date(words.year_number(parts["year"] or "", today.year), month, day)
     elif not parts.get("day") and parts.get("month"):
         first = date(today.year + (month < today.month), month, 1)
     else:
@@ -217,6 +218,16 @@ def _calendar_days(parts: dict[str, str | None], today: date) -> tuple[date, dat
     if parts.get("last"):
         return first, first.replace(day=words.day_number(parts["last"] or "")) + _DAY
     return first, first + relativedelta(months=1) if parts.get("month") and not parts.get("day") else None
+
+
+def _nth_weekday(parts: dict[str, str | None], today: date) -> date:
+    """For "the last Monday of this month"."""
+    first = today + relativedelta(day=1, months=(parts["which"] or "").lower() == "next")
+    first = _calendar_days(parts | {"nth": None}, today)[0] if parts["month"] else first
+    nth, day = (parts["nth"] or "").lower(), words.weekday_number(parts["nth_day"] or "")
+    if nth == "last":
+        return first + relativedelta(day=31, weekday=weekday(day, -1))
+    return first + relativedelta(weekday=weekday(day, words.day_number(nth)))
 
 
 def _clocks(match: re.Match[str], part: str) -> tuple[time, time | None, bool]:

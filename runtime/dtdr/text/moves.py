@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 from dtdr.text import date_words
 from dtdr.text.clauses import clauses_around, locate
@@ -23,6 +23,8 @@ _HALF = re.compile(
     r"\W*(?:(?P<am>a\.?m|in the morning)|p\.?m|in the (?:afternoon|evening)|at night)\W*", re.I
 )
 _EARLIER = re.compile(r"\b(?:earl(?:y|ier)|sooner|forward|up|pull|shorter|less|shorten|off|remove)\b", re.I)
+_COMPARATIVE = re.compile(r"\b(?:earlier|sooner|later)\b", re.IGNORECASE)
+_PUT_OFF = re.compile(r"\b(?:put|push|hold)\b.*\boff\b", re.IGNORECASE)
 _LATER = re.compile(r"\b(?:later?|back|delay|postpone|add|more|extend|longer|another|extra)\b", re.IGNORECASE)
 _SHORTER = re.compile(r"\b(?:shorter|less|off|from|earl(?:y|ier)|(?:shorten|cut|reduce|trim)\b.* by)\b", re.I)
 _LONGER = re.compile(
@@ -62,7 +64,8 @@ def moved(start: datetime, has_clock: bool, words: str, now: datetime) -> TimePh
             return replace(here, start=start.replace(hour=hour))
     phrase, step = read_time(words, now), _NEXT.search(words)
     # "Next week" is the week after its own, for something that is in next week already.
-    if step and (phrase is None or (phrase.until and (start >= phrase.start or "following" in step[0]))):
+    is_from_its_own = step and (step["after"] or "following" in step[0])
+    if step and (phrase is None or (phrase.until and (start >= phrase.start or is_from_its_own))):
         is_a_day = (step["unit"] or step["after"]).lower() == "day"
         return replace(here, start=start + (DAY if is_a_day else _WEEK))
     if phrase is None or phrase.unclear:
@@ -73,10 +76,18 @@ def moved(start: datetime, has_clock: bool, words: str, now: datetime) -> TimePh
     first, last = window(phrase)
     is_in_part = has_clock and phrase.part_of_day and first.hour <= start.hour <= (last - HOUR).hour
     new = datetime.combine(day, (start if is_in_part or not phrase.has_clock else phrase.start).timetz())
+    if has_clock and phrase.has_clock and not phrase.has_day and new.time() == time() and start.hour >= 12:
+        new += DAY  # The midnight that ends its day.
     if phrase.guessed_half and has_clock:
         new = _nearer_half(new, start)
     until = new + (phrase.until - phrase.start) if phrase.until and phrase.has_clock else None
     return replace(here, start=new, until=until, has_clock=has_clock or phrase.has_clock)
+
+
+def is_only_a_step(words: str, now: datetime) -> bool:
+    """Whether it is no time by itself, but moves one: "pm", "the week after"."""
+    is_short = len(words.split()) == 1 or _NEXT.fullmatch(re.sub(r"(?i)^the ", "", words))
+    return bool(is_short and moved(now, True, words, now))
 
 
 def shift_in(words: str, now: datetime) -> timedelta | None:
@@ -86,12 +97,17 @@ def shift_in(words: str, now: datetime) -> timedelta | None:
 
 def direction_in(words: str) -> int:
     """Which way a shift goes: 1 is later, -1 is earlier, and 0 is not said."""
-    return -1 if _EARLIER.search(words) and "put off" not in words else int(bool(_LATER.search(words)))
+    return -1 if _EARLIER.search(words) and not _PUT_OFF.search(words) else int(bool(_LATER.search(words)))
 
 
 def growth_in(words: str) -> int:
     """Whether a length is to be added (1), taken off (-1), or is the new one (0)."""
     return -1 if _SHORTER.search(words) and " to " not in words else int(bool(_LONGER.search(words)))
+
+
+def is_comparative(words: str) -> bool:
+    """Whether a length is counted from a thing's own time, as in "an hour earlier", and not from another's."""
+    return bool(_COMPARATIVE.search(words))
 
 
 def is_relative(words: str) -> bool:

@@ -18,6 +18,8 @@ _ENDS_A_TASK = re.compile(
     r"[,;!?]|\.(?:\s|$)|\s-\s|\s(?:and |so )?(?:\w+ ){0,3}(?:remind\w*|list)\b", re.IGNORECASE
 )
 _LEADS_ON = re.compile(r"(?: (?:at|on|for|by|in|due|the|my|when|before|after)){0,4} ?$", re.IGNORECASE)
+_PLACE = re.compile(r" at (?!(?:some|the same|all|least|once|that|this)\b|\d+\W*$)(\w.*)", re.IGNORECASE)
+_ENDS_A_PLACE = re.compile(r"[,;!?]|\.(?:\s|$)|\s(?:and|with|to|into|[io]n (?:my|the) (?:calend[ae]r|diary|schedule))\b", re.IGNORECASE)
 
 
 def whole_text(span: str, request: str, others: Iterable[str]) -> str:
@@ -41,6 +43,13 @@ def whole_task(span: str, request: str, others: Iterable[str]) -> str:
     # The words that lead to the other value are not the task's.
     rest = _LEADS_ON.sub("", rest) if stop < len(request) else rest
     return request[begin:end] + rest.rstrip()
+
+
+def place_after(title: str, request: str, others: Iterable[str]) -> str:
+    """The "at the mall" that follows an event's title. The times in `request` must have been blanked."""
+    end = (locate(title, request) or (0, 0))[1]
+    found = _PLACE.match(_CLOSER.sub("", request[: _next_value(end, request, others)]), end) if end else None
+    return _LEADS_ON.sub("", _ENDS_A_PLACE.split(found[1])[0].rstrip()) if found else ""
 
 
 def _next_value(end: int, request: str, others: Iterable[str]) -> int:

@@ -12,6 +12,7 @@ from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
+from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_duration
 from dtdr.text.schedules import DAY, HOUR, window
 
@@ -41,7 +42,7 @@ def list_events(task: Task, when: Period = "") -> str:
 
 def find_event(task: Task, event: Which = "", when: Period = "") -> str:
     """Find when and where an event or appointment is."""
-    if entry_names.kind_named(event) and (reminders := entry_names.reminders_named(task, event, event)):
+    if kind_named(event) and (reminders := entry_names.reminders_named(task, event, event)):
         return _listed(task, "", reminders)
     pointed = [each for each in targets.spoken_of(task, event, Event) or [] if isinstance(each, Event)]
     found = pointed or entry_names.events_named(task, event, task.clause(event, when))

@@ -14,6 +14,7 @@ from dtdr.assistant.skills import (
     events,
     lists,
     people,
+    reminder_edits,
     reminders,
     targets,
 )
@@ -23,9 +24,10 @@ from dtdr.assistant.storage.drafts import Draft
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Action, Served, Task
 from dtdr.errors import DtdrError
+from dtdr.text import cues
 from dtdr.text.date_words import DURATION
 from dtdr.text.dates import find_times
-from dtdr.text.moves import is_relative, moved
+from dtdr.text.moves import is_only_a_step, is_relative, moved
 from dtdr.text.repeats import find_repeat
 from dtdr.text.schedules import is_only_length, is_only_time
 
@@ -36,7 +38,7 @@ _SETS_A_TIME = (
 # "And jam" asks for these once more.
 _ADDS_UP = (
     lists.append_note, lists.remove_from_list, lists.tick_item, lists.complete_reminder, reminders.set_alarm,
-    reminders.set_timer,
+    reminders.set_timer, edits.cancel_event, reminder_edits.delete_reminder, reminders.create_reminder,
 )  # fmt: skip
 
 
@@ -77,6 +79,10 @@ def ask_again(task: Task, about: Annotated[str, "The other day, person, place or
     spoken = targets.spoken_of(task, "", Event) if last and last.changes else None
     if spoken and isinstance(spoken[0], Event | Draft) and people.is_someone(task, about):
         return details.invite(task, targets.Meant(spoken), about)
+    if last and last.changes and (action := _anew(task, last, about)):
+        return task.perform(action)
+    if last and last.changes and last.actions[-1].skill in _SETS_A_TIME and _is_a_new_time(task, about):
+        return correct_last(task, about)
     if last and about and (not last.summary or last.actions[-1].skill in _ADDS_UP):
         return _serve_again(task, replace(revised(task, last, about, ""), focus=task.focus))
     if find_times(about, task.now):
@@ -95,6 +101,21 @@ def take_back(task: Task) -> str:
     return task.take_back(last)
 
 
+def _anew(task: Task, last: Served, about: str) -> Action | None:
+    """The last tool, where the request gives it all its values: "and the team meeting to 4"."""
+    skill, given = last.actions[-1]
+    values = task.hints.values(skill.__name__) if task.hints else {}
+    is_whole = len(set(values.values())) >= max(2, len(given)) and values.keys() >= given.keys()
+    return Action(skill, values) if is_whole and about in values.values() else None
+
+
+def _is_a_new_time(task: Task, about: str) -> bool:
+    """Instead of the last one, as in "the week after", and not as well."""
+    if cues.means_one_more(task.request) and not cues.means_an_end(task.request):
+        return False
+    return bool(about and moved(task.now, True, about, task.now))
+
+
 def _with_its_unit(right: str, last: Served) -> str:
     """After "a timer for 10 minutes", a bare "15" is minutes too."""
     given = last.actions[-1].arguments
@@ -104,10 +125,13 @@ def _with_its_unit(right: str, last: Served) -> str:
 
 def _amendment(task: Task, last: Served, right: str, wrong: str) -> Action | None:
     """A change to what `last` made, where that needs no second serving."""
-    skills = [action.skill for action in last.actions if action.skill not in (_retime, _readdress)]
-    is_time = (
-        is_only_time(right, task.now) or moved(task.now, True, right, task.now) and len(words(right)) == 1
-    )
+    skills = [action.skill for action in last.actions if action.skill not in (_retime, _end_at, _invite, _readdress)]
+    is_time = is_only_time(right, task.now) or is_only_a_step(right, task.now)
+    is_an_event = last.summary and task.focus.things and isinstance(task.focus.things[0], Event)
+    if is_an_event and is_time and cues.means_an_end(task.request) and not find_repeat(right, task.now):
+        return Action(_end_at, {"words": right})
+    if skills[-1] is events.create_event and is_an_event and not wrong and _is_a_first_guest(task, last, right):
+        return Action(_invite, {"names": right})
     if last.summary and skills[-1] in _SETS_A_TIME and not is_relative(right):
         is_a_length = is_only_length(right) and not find_times(right, task.now)
         if (is_time and not is_a_length) or (is_a_length and skills[-1] is events.create_event):
@@ -123,10 +147,29 @@ def _amendment(task: Task, last: Served, right: str, wrong: str) -> Action | Non
     return None
 
 
-def _retime(task: Task, words: str) -> str:
+def _is_a_first_guest(task: Task, last: Served, name: str) -> bool:
+    """After "a run on Sunday", "with Ben" replaces nobody."""
+    has_company = "with" in words(last.request) or "invitees" in last.actions[-1].arguments
+    return people.is_someone(task, name) and not has_company
+
+
+def _last_entries(task: Task) -> targets.Meant:
     meant = targets.Meant(targets.spoken_of(task, "", Event) or [], task.focus.is_series)
     if not any(isinstance(each, Event | Reminder) for each in meant.things):
         raise DtdrError("That is no longer there, so nothing was changed.")
+    return meant
+
+
+def _end_at(task: Task, words: str) -> str:
+    return details.resize(task, _last_entries(task), words)
+
+
+def _invite(task: Task, names: str) -> str:
+    return details.invite(task, _last_entries(task), names)
+
+
+def _retime(task: Task, words: str) -> str:
+    meant = _last_entries(task)
     if find_repeat(words, task.now):
         return edits.repeated(task, meant, words)
     if is_only_length(words) and not find_times(words, task.now):

@@ -50,6 +50,9 @@ def resize_event(
     end: Annotated[str, "Its new end, in the user's words"] = "",
 ) -> str:
     """Change how long an event lasts, and keep its start."""
+    hours = read_time(without(task.clause(event, length, end), event), task.now)
+    if hours and hours.has_clock and hours.until and not length:  # "From 10 to 12."
+        return edits.move(task, targets.meant(task, event, "change", event), f"{hours.start:%H:%M:00}-{hours.until:%H:%M:00}")
     context = edits.context_of(task, event, length or end)
     meant = targets.meant(task, event, "change", context, (Event, Reminder))
     growth = growth_in(without(task.clause(event, length), event))

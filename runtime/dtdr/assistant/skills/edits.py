@@ -3,6 +3,7 @@
 "Move it" doesn't say what "it" is, so each of these serves whatever is meant.
 """
 
+from dataclasses import replace
 from typing import Annotated
 
 from dtdr.assistant import timing, wording
@@ -18,6 +19,7 @@ from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate, without
+from dtdr.text.mentions import means_series
 from dtdr.text.moves import cut_move, direction_in, is_relative, relative_to
 from dtdr.text.repeats import find_repeat, last_day, without_end
 from dtdr.text.schedules import read_schedule
@@ -29,7 +31,10 @@ def move_event(task: Task, event: Which = "", to: NewTime = "") -> str:
     """Move an existing event to another day or time."""
     context, target = cut_move(task.request, event, to, task.now)
     meant = targets.meant(task, event, "move", context, _ENTRIES)
-    return move(task, meant, target, direction_in(without(task.clause(event, to), event)))
+    rest = without(task.clause(event, to), event)
+    if not meant.is_dated and means_series(rest):  # "At 7 from now on."
+        meant = replace(meant, is_series=True)
+    return move(task, meant, target, direction_in(rest))
 
 
 def change_reminder(
@@ -71,13 +76,20 @@ def move(task: Task, meant: targets.Meant, target: str, direction: int = 0) -> s
 
 def rename_event(task: Task, event: Which = "", title: Annotated[str, "Its new title"] = "") -> str:
     """Give an event another title."""
-    meant = targets.meant(task, event, "rename", context_of(task, event, title), (*_ENTRIES, Draft))
+    context = context_of(task, event, title)
+    is_a_note = notes.is_title(task, event) and not entry_names.entries_named(task, event, context, _ENTRIES)
+    if is_a_note:
+        meant = targets.Meant([Document(notes.note_called(task, event))])
+    else:
+        meant = targets.meant(task, event, "rename", context, (*_ENTRIES, Draft, Document))
     title = wording.tidy(title, task.request) or task.ask("What should it be called?")
     title = wording.capitalised(title)
     renamed: list[Event | Reminder] = []
     for each in meant.things:
         if isinstance(each, Draft):
             return drafts.changed(task, each, subject=title)
+        if isinstance(each, Document):
+            return notes.rename(task, each.path, title)
         if isinstance(each, Reminder):
             renamed.append(reminder_edits.reword(task, each, title))
         elif isinstance(each, Event):
@@ -102,7 +114,7 @@ def repeated(task: Task, meant: targets.Meant, words: str) -> str:
         start = each.start if isinstance(each, Event) else each.due or task.now
         found = find_repeat(words, task.now, end_alone=True)
         while not (pattern := found and (found.pattern or without_end(each.rule))):
-            question = "How often should it repeat?"
+            question, task.has_missed = "How often should it repeat?", bool(words)
             words = f"{task.ask(question, lambda text: find_repeat(text, task.now))} {words}"
             found = find_repeat(words, task.now)
         assert found

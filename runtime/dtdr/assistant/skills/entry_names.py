@@ -9,6 +9,7 @@ from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.text import mentions
+from dtdr.text.cues import kind_named, with_clocks, without_kind
 from dtdr.text.dates import TimePhrase, find_times
 from dtdr.text.repeats import find_repeat
 from dtdr.text.schedules import DAY, blanked, read_time, window
@@ -17,17 +18,10 @@ Entry = Event | Reminder
 Timed = TypeVar("Timed", Event, Reminder)
 
 _YEAR = 365 * DAY
-_KINDS = {
-    "alarm": re.compile(r"(?i)\b(?:alarms?|wake[ -]?(?:me|up)(?: up| calls?)?)\b"),
-    "timer": re.compile(r"(?i)\b(?:timers?|countdown)\b"),
-    "reminder": re.compile(r"(?i)\b(?:remind\w*|tasks?|to-?dos?)\b"),
-}
 _WHOLE_CALENDAR = word_set("calendar calender schedule diary agenda planner cal plans")
 _PARTS_OF_A_DAY = word_set("morning afternoon evening")
 _UNNAMING = FILLER | _WHOLE_CALENDAR | _PARTS_OF_A_DAY
-_UNNAMING |= word_set("have set whole entire future completely first last current scheduled ever only")
-# "My 3" and "from 2" are clocks.
-_BARE_HOUR = re.compile(r"(?i)\b(?:my|the|from) (\d\d?)(?= \D|$)(?! ?[ap]\.?m|.{0,2}clock| of| min)")
+_UNNAMING |= word_set("have set whole entire future completely first last current scheduled ever only empty")
 
 
 def entries_named(task: Task, span: str, context: str, kinds: tuple[type, ...]) -> list[Entry]:
@@ -49,7 +43,7 @@ def events_named(task: Task, span: str, context: str) -> list[Event]:
     if when is None:
         return task.calendar.find(name, every=means_many(span)) if name else _coming(task, span)
     # A clock beside a name may be of something else, but one within it must fit.
-    is_loose = bool(name) and not find_times(_with_clocks(span), task.now)
+    is_loose = bool(name) and not find_times(with_clocks(span), task.now)
     if name and not when.has_day:
         return _at_clock(task.calendar.find(name), when, is_loose)
     found = task.calendar.between(*_days(when, task.now))
@@ -72,7 +66,7 @@ def events_named(task: Task, span: str, context: str) -> list[Event]:
 
 def reminders_named(task: Task, span: str, context: str) -> list[Reminder]:
     kind = kind_named(span) or kind_named(context)
-    bare = _KINDS[kind].sub("", span) if kind else span
+    bare = without_kind(span, kind)
     name, when = name_and_time(task, bare, bare if kind else context)
     if name:
         found = [each for each in task.reminders.find(name) if kind in ("", each.kind)]
@@ -88,11 +82,6 @@ def reminders_named(task: Task, span: str, context: str) -> list[Reminder]:
     return _at_clock(found, when, is_loose=bool(name)) if when else found
 
 
-def kind_named(text: str) -> str:
-    """Whether these words speak of an alarm, a timer or a reminder."""
-    return next((kind for kind, pattern in _KINDS.items() if pattern.search(text)), "")
-
-
 def means_many(span: str) -> bool:
     said = words(span)
     is_plural = any(word.endswith("s") and (is_generic(word[:-1]) or kind_named(word)) for word in said)
@@ -106,7 +95,7 @@ def name_and_time(task: Task, span: str, context: str) -> tuple[str, TimePhrase 
         places += repeat.places
     said = [word for word in words(mentions.without_scope(blanked(span, places))) if word not in _UNNAMING]
     name = "" if all(is_generic(word) or word.isdecimal() for word in said) else " ".join(said)
-    context = _with_clocks(context)
+    context = with_clocks(context)
     if find_times(context, task.now):
         return name, read_time(context, task.now)
     part = next((word for word in words(span) if word in _PARTS_OF_A_DAY and not name), "")
@@ -131,10 +120,6 @@ def _coming(task: Task, span: str) -> list[Event]:
     for event in coming:
         firsts.setdefault(event.uid or event.record.text, event)
     return list(firsts.values())
-
-
-def _with_clocks(text: str) -> str:
-    return _BARE_HOUR.sub(r"at \1,", f"the {text}")
 
 
 def _days(when: TimePhrase, now: datetime) -> tuple[datetime, datetime]:

@@ -10,18 +10,16 @@ from dtdr.assistant.skills import people, targets
 from dtdr.assistant.skills.agenda import Which, clash_note
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.task import Task
+from dtdr.text.cues import needs_a_clock
 from dtdr.text.dates import TimePhrase, find_duration
 from dtdr.text.mentions import points_back
 from dtdr.text.moves import cut_move, moved, shift_in
 from dtdr.text.schedules import DAY, HOUR, Schedule, blanked, read_time, with_clock
+from dtdr.text.wholes import place_after
 
 Repetition = Annotated[str, "How it repeats, and until when, in the user's words"]
 Length = Annotated[str, "How long it lasts"]
 NewTime = Annotated[str, "The new day or time, in the user's words"]
-
-_NEEDS_CLOCK = re.compile(
-    r"(?i)\b(?:meet\w*|call|lunch|dinner|coffee|app(?:ointmen)?t|interview|sync|chat)\b"
-)
 
 
 def create_event(
@@ -36,6 +34,7 @@ def create_event(
     """Put a new event, meeting or appointment in the calendar."""
     unread = blanked(task.request, task.used_times)
     schedule, title = timing.schedule_for(task, when, title, also=repeat or length or invitees)
+    location = location or place_after(title, blanked(unread, schedule.places), [invitees, length])
     title = _title(task, title, invitees) or wording.capitalised(task.ask("What is the event called?"))
     guests, remark = _guests(task, title, invitees)
     if not schedule.time and when and task.focus.free_time:  # "Book it then."
@@ -99,7 +98,7 @@ def _with_a_clock(task: Task, schedule: Schedule, title: str) -> TimePhrase:
         phrase.has_clock
         or schedule.is_all_day
         or is_days_long
-        or not (_NEEDS_CLOCK.search(title) or phrase.until)
+        or not (needs_a_clock(title) or phrase.until)
     ):
         return phrase
     question = f'What time on {wording.moment(phrase.start, False)} is "{title}"? You can say "all day".'

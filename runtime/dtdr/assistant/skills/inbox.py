@@ -8,9 +8,10 @@ from dtdr.assistant.matching import is_vague, words
 from dtdr.assistant.skills import drafts, people, targets
 from dtdr.assistant.skills.agenda import Period
 from dtdr.assistant.storage.mailbox import Mailbox, Message
-from dtdr.assistant.task import Task
+from dtdr.assistant.task import MAX_OPTIONS, Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import without
+from dtdr.text.cues import means_newest
 from dtdr.text.schedules import past_window
 
 Sender = Annotated[str, "Who sent it"]
@@ -56,6 +57,11 @@ def reply_to_mail(task: Task, sender: Sender = "", about: About = "", body: draf
     """Draft a reply to an email that the user has received."""
     if sender and not about and not _search(task, sender, "", limit=1) and people.candidates(task, sender):
         return drafts.draft_email(task, to=sender, body=body)  # Their message came by another way.
+    is_unnamed = is_vague(sender) and is_vague(about) and not means_newest(task.request)
+    if is_unnamed and not any(isinstance(each, Message) for each in task.focus.things):
+        newest = _search(task, "", "", limit=MAX_OPTIONS)
+        if Message not in task.focus.latest and len(newest) > 1:
+            task.speak_of(task.choose("Which email should I reply to?", newest, _label))
     message = _message(task, sender, about)
     text = drafts.message_text(task, body) or task.ask("What should the reply say?")
     to = message.reply_to or [(message.sender_name, message.sender_address)]

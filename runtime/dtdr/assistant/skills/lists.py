@@ -14,18 +14,13 @@ from dtdr.assistant.storage.documents import NOTE_SUFFIXES, find_notes, text_of,
 from dtdr.assistant.storage.drafts import Draft
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
-from dtdr.text import mentions
+from dtdr.text import cues, mentions
 from dtdr.text.answers import yes_or_no
 from dtdr.text.clauses import without
 
 Item = Annotated[str, "The item, or several joined by commas or 'and'"]
 
 _LINE = re.compile(r"(?P<indent>\ufeff?\s*)(?P<mark>(?:[-*+•]|\d+[.)]) )?(?P<box>\[[ xX]\] )?(?P<text>.*)")
-_TWO_ADDITIONS = re.compile(
-    r"(?i)\b(?:add|put) (.+?) (?:to|on) (.+?),? and (?!e?mail|send|add|put)(.+?) (?:to|on) (.+)"
-)
-_UNTICK = re.compile(r"(?i)\b(?:un-?(?:tick|check|mark)|the tick off|haven['’]?t)\b")
-_TICKED = re.compile(r"(?i)\b(?:ticked|checked|done|bought|completed|crossed)\b")
 # A line with this many more words than were named is prose, and not an item.
 _PROSE_WORDS = 4
 
@@ -69,7 +64,7 @@ def remove_from_list(task: Task, title: Title = "", item: Item = "") -> str:
 
 def tick_item(task: Task, title: Title = "", item: Item = "") -> str:
     """Tick an item off a list, and leave it there."""
-    undo = _UNTICK.search(task.clause(item))
+    undo = cues.means_untick(task.clause(item))
     if not undo and _means_reminders(task, title, item):
         return _complete(task, item)
 
@@ -118,10 +113,10 @@ def clear_list(task: Task, title: Title = "") -> str:
     if notes.TASK_LIST.fullmatch(title) and not notes.notes_called(task, title):
         return reminder_edits.delete_reminder(task, "all reminders")
     path = notes.note_called(task, title)
-    only = _TICKED.search(without(task.clause(title), title))
+    only = cues.means_ticked(without(task.clause(title), title))
     gone = [line.string for line in _items(task, path) if not only or _is_ticked(line)]
     if not gone:
-        raise DtdrError(f'"{title_of(path)}" has no {"ticked " * bool(only)}items.')
+        raise DtdrError(f'"{title_of(path)}" has no {"ticked " * only}items.')
     if not only:
         task.confirm(f'Should I remove all {wording.count(len(gone), "line")} from "{title_of(path)}"?')
     for line in gone:
@@ -131,14 +126,13 @@ def clear_list(task: Task, title: Title = "") -> str:
 
 def _append_to_two(task: Task, text: str) -> str:
     """For "add flour to shopping and Rome to trip ideas", where the planner may see one call or two."""
-    both = _TWO_ADDITIONS.search(task.clause(text))
-    found = [find_notes(task.workspace, both[place]) for place in (2, 4)] if both else []
-    if not both or any(len(paths) != 1 for paths in found):
+    both = [(item, find_notes(task.workspace, title)) for item, title in cues.two_additions(task.clause(text))]
+    if not both or any(len(paths) != 1 for _, paths in both):
         return ""
     if sum(action.skill is append_note for action in task.served.actions) == 1:
-        notes.append(task, found[0][0], task.text(both[1]))
-        notes.append(task, found[1][0], task.text(both[3]))
-    return task.seal("text", text_of(task.workspace, found[1][0]))
+        for item, (path,) in both:
+            notes.append(task, path, task.text(item))
+    return task.seal("text", text_of(task.workspace, both[-1][1][0]))
 
 
 def _complete(task: Task, reminder: str) -> str:

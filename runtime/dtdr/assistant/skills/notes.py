@@ -71,6 +71,17 @@ def delete(task: Task, path: str) -> str:
     return task.changed("Delete", "Deleted", f'the note "{title_of(path)}".')
 
 
+def rename(task: Task, path: str, title: str) -> str:
+    if not is_note(task, path):
+        raise DtdrError("I don't rename files, so nothing was changed.")
+    name, content = _file_name(title), task.workspace.read_bytes(path)
+    if any(fold(title_of(each)) == fold(name) for each in task.workspace.paths(task.folders.notes, NOTE_SUFFIXES)):
+        raise DtdrError(f'A note called "{name}" already exists, so nothing was changed.')
+    task.speak_of(Document(task.workspace.create(Path(path).parent, name + Path(path).suffix, content)))
+    task.workspace.remove(path)
+    return task.changed("Rename", "Renamed", f'the note "{title_of(path)}" to "{name}".')
+
+
 def search_notes(task: Task, query: Annotated[str, "Words to look for; none lists every note"] = "") -> str:
     """Search the notes by content, or list them."""
     query = wording.tidy(query, task.request, "about|for|mentioning")
@@ -107,7 +118,8 @@ def is_note(task: Task, path: str) -> bool:
 def note_called(task: Task, title: str) -> str:
     """Asks where that isn't clear."""
     while not (found := notes_called(task, title)):
-        missing = "" if is_vague(title) else f'I couldn\'t find a note called "{title}". '
+        task.has_missed = not is_vague(title)
+        missing = f'I couldn\'t find a note called "{title}". ' * task.has_missed
         title = task.ask(
             f"{missing}Which note do you mean?{on_offer(task)}", lambda text: is_title(task, text)
         )

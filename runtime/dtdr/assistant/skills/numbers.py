@@ -14,6 +14,7 @@ from dtdr.assistant.places import Clock, clocks_of
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate
+from dtdr.text.dates import find_times
 from dtdr.text.numbers import SCALES, SPELT, spelt_value
 from dtdr.text.schedules import is_only_time, read_time
 
@@ -107,6 +108,8 @@ def current_time(
     place: Annotated[str, "A city, country or time zone, if the user names one"] = "",
 ) -> str:
     """Tell the time and the date, here or in another place, or the date of another day."""
+    if when and (whole := [each for each in find_times(task.request, task.now) if when in task.request[each.begin : each.end]]):
+        when = task.request[whole[0].begin : whole[0].end]
     if when and not is_only_time(when, task.now) and when.lower() not in ("now", "right now", "it"):
         raise DtdrError(f'I don\'t know the date of "{when}". Today is {wording.moment(task.now, False)}.')
     phrase = read_time(when, task.now)
@@ -115,9 +118,8 @@ def current_time(
     if phrase and phrase.has_day and phrase.start.date() != task.now.date():
         days = (phrase.start.date() - task.now.date()).days
         shown = wording.moment(phrase.start, False)
-        return task.tell(
-            f"That is {shown}, {wording.count(abs(days), 'day')} {'from now' if days > 0 else 'ago'}.", shown
-        )
+        distance = f"{wording.count(abs(days), 'day')} {'from now' if days > 0 else 'ago'}"
+        return task.tell(f"That is {shown}, {distance}. Today is {wording.moment(task.now, False)}.", shown)
     shown = _times(task.now, _clocks(task, place))
     return task.tell(f"It is {shown}", shown.removesuffix("."))
 
@@ -129,6 +131,8 @@ def convert_time(
     to_place: Annotated[str, "Where the time is wanted, if not here"] = "",
 ) -> str:
     """Say what a time in one place or time zone is in another."""
+    if not time and (said := find_times(from_place, task.now)):  # "Here at nine pm."
+        time, from_place = from_place[said[0].begin : said[0].end], from_place[: said[0].begin].removesuffix("at ")
     origin, *others = _clocks(task, from_place)
     if others and origin.share < _MAIN_ZONE_SHARE:
         places = wording.joined([clock.place for clock in (origin, *others)], "or")
@@ -139,8 +143,14 @@ def convert_time(
     if start is None and time.strip().lower() not in ("", "now", "right now"):
         raise DtdrError(f'I couldn\'t read "{time}" as a time of day.')
     start = start or there
-    shown = _times(start, _clocks(task, to_place, start), "here")
-    return task.tell(f"{_time(start, origin, 'here')} is {shown}", shown.removesuffix("."))
+    clocks = _clocks(task, to_place, start)
+    shown, gap = _times(start, clocks, "here"), _gap(start, origin, clocks[0]) if len(clocks) == 1 else ""
+    return task.tell(f"{_time(start, origin, 'here')} is {shown}{gap}", shown.removesuffix("."))
+
+
+def _gap(moment: datetime, origin: Clock, other: Clock) -> str:
+    here, there = (moment.astimezone(each.zone).replace(tzinfo=None) for each in (origin, other))
+    return f" That is {wording.length(abs(there - here))} {'ahead' if there > here else 'behind'}." * (there != here)
 
 
 def _clocks(task: Task, place: str, when: datetime | None = None) -> list[Clock]:

@@ -4,10 +4,11 @@ from datetime import date, timedelta
 from typing import Annotated
 
 from dtdr.assistant import ringing, wording
-from dtdr.assistant.skills import entry_names, targets
+from dtdr.assistant.skills import targets
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
+from dtdr.text.cues import kind_named
 from dtdr.text.dates import TimePhrase
 from dtdr.text.moves import moved, shift_in
 from dtdr.text.schedules import is_only_length, is_only_time, read_time
@@ -37,7 +38,7 @@ def snooze(
     is_fresh = (
         rung
         and (rung.rule or rung.due and rung.due <= task.now)
-        and entry_names.kind_named(reminder) in ("", rung.kind)
+        and kind_named(reminder) in ("", rung.kind)
     )
     overdue = [each for each in task.reminders.open() if each.due and each.due <= task.now]
     is_in_focus = any(isinstance(each, Reminder) for each in task.focus.things)
@@ -65,7 +66,7 @@ def delete_reminder(task: Task, reminder: WhichReminder = "") -> str:
 
 
 def named(task: Task, span: str, verb: str, context: str) -> list[Reminder]:
-    kind = "" if entry_names.kind_named(span) else entry_names.kind_named(task.clause(span))
+    kind = "" if kind_named(span) else kind_named(task.clause(span))
     span = f"{span} {kind}".strip() if kind in ("alarm", "timer") and span != "it" else span
     return [
         each

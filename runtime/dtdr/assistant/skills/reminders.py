@@ -7,7 +7,7 @@ from typing import Annotated
 
 from dtdr.assistant import timing, wording
 from dtdr.assistant.matching import is_vague, unmatched
-from dtdr.assistant.skills import entry_names, targets
+from dtdr.assistant.skills import entry_names, reminder_edits, targets
 from dtdr.assistant.skills.agenda import Period
 from dtdr.assistant.skills.events import Repetition
 from dtdr.assistant.skills.reminder_edits import Anchor, due_of
@@ -15,7 +15,8 @@ from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.text.dates import TimePhrase, find_duration, find_times
-from dtdr.text.moves import is_relative, relative_to
+from dtdr.text.mentions import points_back
+from dtdr.text.moves import direction_in, is_comparative, is_relative, relative_to
 from dtdr.text.schedules import DAY, HOUR, Schedule, is_only_length, window, with_clock
 
 Label = Annotated[str, "What it is for"]
@@ -40,13 +41,15 @@ def create_reminder(
     else:
         schedule, text = timing.schedule_for(task, due, text or event, also=repeat)
     text = task.text(text, "to|that|about|of|me").rstrip(".")
-    if is_vague(text) and (anchor or not text or targets.spoken_of(task, text, Event) is not None):
+    # "My appointment" says enough beside a time, and "this event" never does.
+    says_nothing = not schedule.time or points_back(text.partition(" ")[0])
+    if is_vague(text) and (anchor or says_nothing or targets.spoken_of(task, text, Event) is not None):
         spoken = [each for each in task.focus.things if isinstance(each, Event)] if text else []
         text = anchor.title if anchor else spoken[0].title if len(spoken) == 1 else ""
     text = text or wording.tidy(task.ask("What should I remind you of?"), "", "to")
     if task.focus.person and wording.quotation(text, task.request) is None:
         text = re.sub(r"(?<= )(?:him|her)(?=$| (?:back|about)\b)", lambda _: task.focus.person, text)
-    if due and not schedule.time:
+    if (due or event) and not schedule.time:
         schedule = timing.ask_schedule(task, "When should I remind you?")
     added = _add(task, wording.capitalised(text), schedule, "reminder")
     return task.changed("Set a reminder:", "Set a reminder:", f"{wording.entry(added)}.")
@@ -60,6 +63,13 @@ def set_alarm(
     repeat: Repetition = "",
 ) -> str:
     """Set an alarm for a time of day, once or repeating."""
+    shift = find_duration(when) if is_comparative(when) and not event else None
+    if shift and task.reminders.open("alarm") and not any(isinstance(each, Event) for each in task.focus.things):
+        # "Wake me an hour earlier tomorrow" speaks of the alarm that is set.
+        day = " ".join(when[each.begin : each.end] for each in find_times(when, task.now))
+        alarm, *_ = reminder_edits.named(task, f"alarm {day}", "change", day)
+        task.speak_of(reminder_edits.reschedule(task, alarm, wording.length(shift), direction_in(when)))
+        return task.seal("done", task.lines[-1].text)
     if anchor := _anchor(task, when, event, ""):
         schedule = _relative(task, anchor, when)
     else:
@@ -126,6 +136,7 @@ def list_timers(task: Task) -> str:
     """Say how long the timers still run."""
     running = [each for each in task.reminders.open("timer") if each.due and each.due > task.now]
     if not running:
+        task.has_missed = True
         return task.tell("No timer is running.", "No timers.")
     lines = [f"{each.text}: {wording.length(each.due - task.now)} left" for each in running if each.due]
     return _listed(task, "Your timers", running, lines)

@@ -7,7 +7,7 @@ from functools import partial
 from dtdr.assistant import wording
 from dtdr.assistant.focus import Document, Thing
 from dtdr.assistant.matching import is_vague, unmatched, word_set, words
-from dtdr.assistant.skills.entry_names import Entry, entries_named, kind_named, means_many, name_and_time
+from dtdr.assistant.skills.entry_names import Entry, entries_named, means_many, name_and_time
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.contacts import Contact
 from dtdr.assistant.storage.drafts import Draft
@@ -16,6 +16,7 @@ from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text import mentions
 from dtdr.text.clauses import locate, without
+from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_times
 
 MAX_AT_ONCE = 100
@@ -128,7 +129,10 @@ def _ask_for_a_name(task: Task, span: str, noun: str, verb: str, kinds: tuple[ty
     if noun == "event" and means_many(span) and not name_and_time(task, span, span)[0]:
         raise DtdrError("You have no events then, so nothing was changed.")
     where = "in your calendar" if noun == "event" else f"among your {noun}s"
-    missing = "" if is_vague(span) else f'I couldn\'t find "{span}" {where}. '
+    name, task.has_missed = name_and_time(task, span, span)[0], not is_vague(span)
+    missing = f'I couldn\'t find "{span}" {where}. ' * task.has_missed
+    if name and len(at_another_time := entries_named(task, name, "", kinds)) == 1:
+        missing = f"I couldn't find that at the time you said, but there is {wording.entry(at_another_time[0])}. "
     return task.ask(f"{missing}Which {noun} should I {verb}?", partial(_is_name, task, kinds))
 
 

@@ -1,0 +1,40 @@
+"""What the bundle makes of a request, beyond the one call that the planner takes from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dtdr.retrieval.features import Kind
+from dtdr.retrieval.pointer import Guess
+from dtdr.retrieval.retriever import Retriever
+from dtdr.tools.tool import END, Call
+
+_WORTH_TRYING = 0.15
+
+
+@dataclass(frozen=True)
+class Hints:
+    retriever: Retriever
+    request: str
+
+    def ends_after(self, called: Sequence[str]) -> bool:
+        """Whether the request asks for nothing more than calls to these tools."""
+        return self.retriever.rank(self.request, called)[0][0] == END
+
+    def values(self, name: str) -> dict[str, str]:
+        """The words that a first call to this tool would take."""
+        best = {parameter: guesses[0] for parameter, guesses in self._guesses(name, ()).items()}
+        return {parameter: guess.literal for parameter, guess in best.items() if guess.kind == Kind.SPAN}
+
+    def passed_over(self, name: str, called: Sequence[str]) -> list[tuple[str, str]]:
+        """Parameters that it would leave out, each with words that had a fair chance. The likeliest is first."""
+        found = [
+            (guess.probability, parameter, guess.literal)
+            for parameter, guesses in self._guesses(name, called).items()
+            for guess in guesses[1:2]
+            if guesses[0].kind == Kind.OMIT and guess.kind == Kind.SPAN and guess.probability >= _WORTH_TRYING
+        ]
+        return [(parameter, words) for _, parameter, words in sorted(found, reverse=True)]
+
+    def _guesses(self, name: str, called: Sequence[str]) -> dict[str, list[Guess]]:
+        pointing = self.retriever.point(self.request, [Call(each) for each in called], name)
+        return pointing.guesses if pointing else {}

@@ -1,0 +1,51 @@
+"""The choice of a request's first tool, weighed by the person's files and the conversation.
+
+The bundle reads only the words. "And jam" is noise to it, and "swim on Sundays" may be an edit. The built-in
+tools only stage their changes, so where it wavers, each likely one is tried, and counts by how it fares.
+"""
+
+from collections.abc import Sequence
+
+from dtdr.assistant.hints import Hints
+from dtdr.assistant.task import Action, Fit, Task
+from dtdr.assistant.toolbox import SKILLS
+from dtdr.retrieval.retriever import Learned
+
+_SURE, _WORTH_TRYING, _MOST_TRIED = 0.95, 0.03, 3
+# What a tool's chance is multiplied by, where it finds nothing to act on, and where it works only as a follow-up.
+_IF_IT_MISSES, _IF_IT_FOLLOWS_UP = 0.2, 12.0
+# Against the retriever's half a count, these leave nothing of its own chances.
+_COUNTS = 1000.0
+
+
+class Situated:
+    """What `Retriever.learned` takes: the `lessons`, with the first step of one request weighed anew."""
+
+    def __init__(self, lessons: Learned, task: Task, hints: Hints) -> None:
+        self._lessons, self._request = lessons, hints.request
+        self._first = _weighed(hints.retriever.rank(hints.request), task, hints)
+
+    def counts(self, request: str, called: Sequence[str]) -> dict[str, float]:
+        if self._first and request.strip() == self._request.strip() and not called:
+            return {name: _COUNTS * chance for name, chance in self._first.items()}
+        return self._lessons.counts(request, called)
+
+
+def _weighed(ranking: list[tuple[str, float]], task: Task, hints: Hints) -> dict[str, float]:
+    """Empty if nothing changes."""
+    if ranking[0][1] >= _SURE:
+        return {}
+    likely = [name for name, chance in ranking if name in SKILLS and chance >= _WORTH_TRYING]
+    weights = {name: _weight(task, Action(SKILLS[name], hints.values(name))) for name in likely[:_MOST_TRIED]}
+    weighed = {name: chance * weights.get(name, 1) for name, chance in ranking}
+    best = max(weighed, key=weighed.__getitem__)
+    # That an event is missing doesn't make a request small talk. The tool's own question is the answer to that.
+    return weighed if weights.get(best, 0) >= 1 else {}
+
+
+def _weight(task: Task, action: Action) -> float:
+    fit = task.trial(action).fit
+    if fit == Fit.MISSES:
+        return _IF_IT_MISSES
+    is_a_follow_up = fit == Fit.WORKS and task.earlier and task.trial(action, alone=True).fit != Fit.WORKS
+    return _IF_IT_FOLLOWS_UP if is_a_follow_up else 1.0

@@ -1,0 +1,67 @@
+"""English words that settle a detail of a call about events, reminders and lists. None of them chooses a tool."""
+
+import re
+
+_KINDS = {
+    "alarm": re.compile(r"(?i)\b(?:alarms?|wake[ -]?(?:me|up)(?: up| calls?)?)\b"),
+    "timer": re.compile(r"(?i)\b(?:timers?|countdown)\b"),
+    "reminder": re.compile(r"(?i)\b(?:remind\w*|tasks?|to-?dos?)\b"),
+}
+_BARE_HOUR = re.compile(r"(?i)\b(?:my|the|from) (\d\d?)(?= \D|$)(?! ?[ap]\.?m|.{0,2}clock| of| min)")
+_NEEDS_CLOCK = re.compile(
+    r"(?i)\b(?:meet\w*|call|lunch|dinner|coffee|app(?:ointmen)?t|interview|sync|chat)\b"
+)
+_UNTICK = re.compile(r"(?i)\b(?:un-?(?:tick|check|mark)|the tick off|haven['’]?t)\b")
+_TICKED = re.compile(r"(?i)\b(?:ticked|checked|done|bought|completed|crossed)\b")
+_TWO_ADDITIONS = re.compile(
+    r"(?i)\b(?:add|put) (.+?) (?:to|on) (.+?),? and (?!e?mail|send|add|put)(.+?) (?:to|on) (.+)"
+)
+_ONE_MORE = re.compile(r"(?i)^\W*(?:oh,? |ok,? )?(?:and|plus|what|how)\b|\b(?:also|too|as well|another|again|same for)\b")
+_NEWEST = re.compile(r"(?i)\b(?:last|latest|newest|recent|just)\b")
+_END = re.compile(r"(?i)\b(?:until|till?|end(?:s|ing)?|finish\w*)\b")
+
+
+def kind_named(text: str) -> str:
+    """Whether these words speak of an alarm, a timer or a reminder."""
+    return next((kind for kind, pattern in _KINDS.items() if pattern.search(text)), "")
+
+
+def without_kind(text: str, kind: str) -> str:
+    return _KINDS[kind].sub("", text) if kind else text
+
+
+def with_clocks(text: str) -> str:
+    """Where "my 3" and "from 2" are spelt as the clocks that they are."""
+    return _BARE_HOUR.sub(r"at \1,", f"the {text}")
+
+
+def needs_a_clock(title: str) -> bool:
+    """A birthday may last all day, and a meeting doesn't."""
+    return bool(_NEEDS_CLOCK.search(title))
+
+
+def means_untick(text: str) -> bool:
+    return bool(_UNTICK.search(text))
+
+
+def means_ticked(text: str) -> bool:
+    return bool(_TICKED.search(text))
+
+
+def means_one_more(text: str) -> bool:
+    """Whether it asks for something as well, and not instead."""
+    return bool(_ONE_MORE.search(text))
+
+
+def means_newest(text: str) -> bool:
+    return bool(_NEWEST.search(text))
+
+
+def means_an_end(text: str) -> bool:
+    return bool(_END.search(text))
+
+
+def two_additions(text: str) -> list[tuple[str, str]]:
+    """Each item with its list, in "add flour to shopping and Rome to trip ideas"."""
+    found = _TWO_ADDITIONS.search(text)
+    return [(found[1], found[2]), (found[3], found[4])] if found else []
