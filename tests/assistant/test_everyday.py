@@ -35,6 +35,8 @@ def test_a_write_in_doubt_waits_for_a_yes(real_model, tmp_path):
     with closing(
         Assistant(lambda _: True, folder=tmp_path, model=real_model, clock=lambda: NOW, caution=1)
     ) as wary:
-        assert run_line(wary, "cancel the dentist => says Shall I", is_busy=False).is_right
+        assert run_line(
+            wary, 'cancel the dentist => says Cancel "Dentist" ;; says Shall I', is_busy=False
+        ).is_right
         assert run_line(wary, "cancel the dentist >> hmm =>", is_busy=False).is_right
         assert run_line(wary, "cancel the dentist >> yes => gone event Dentist*", is_busy=False).is_right

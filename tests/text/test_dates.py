@@ -45,6 +45,10 @@ the 5th | 04-05 00:00
 1.6.2026 | 06-01 00:00
 tomorrow at 3pm EST | 03-12 19:00
 Friday at midnight | 03-14 00:00
+eight hundred pm | 03-11 20:00
+the last Monday of this month | 03-30 00:00
+the first Saturday in May | 05-02 00:00
+Memorial Day | 05-25 00:00
 the end of the month | 03-31 00:00
 Friday from 2 to 4 | 03-13 14:00 | 03-13 16:00
 tomorrow 11-1pm | 03-12 11:00 | 03-12 13:00
@@ -87,6 +91,19 @@ def test_other_words_are_not_times(text):
 def test_date_without_a_year_is_the_next_one():
     assert find_times("Jan 5", NOW)[0].start.year == 2027
     assert find_times("Feb 29", NOW)[0].start.year == 2028
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("the second of March twenty twenty-eight", "2028-03-02"),
+        ("June 4 next year", "2027-06-04"),
+        ("on Easter", "2026-04-05"),
+        ("on Thanksgiving next year", "2027-11-25"),
+    ],
+)
+def test_a_year_may_be_spelt_and_a_holiday_may_move(text, day):
+    assert str(find_times(text, NOW)[0].start.date()) == day
 
 
 def test_meal_settles_the_half_of_the_day():

@@ -30,6 +30,10 @@ TYPED = {
     "Email Bob at bob at example.com.": "Email Bob at bob@example.com",
     "Her address is Ana dot Silva at example dot co dot uk.": "Her address is ana.silva@example.co.uk",
     "jo underscore b at example dot org.": "jo_b@example.org",
+    "Alarm for two 30 this afternoon.": "Alarm for 2:30 this afternoon",
+    "Book it for Friday at 230, or 1015 p.m.": "Book it for Friday at 2:30, or 10:15pm",
+    "It has moved to Room nine.": "It has moved to Room 9",
+    "Right to Ana on for May.": "Write to Ana on 4 May",
     "Open lease dot txt.": "Open lease.txt",
     'Make a note called "Keys" and C. C. Ben.': "Make a note called Keys and CC Ben",
     "What's the Wi-Fi password? E-mail it.": "What's the Wifi password? Email it",
@@ -47,6 +51,7 @@ UNCHANGED = [
     "Pay 2.50 and $1,200",
     "Set a timer for twenty minutes",
     "Add five thousand million",
+    "Meet at 230 Elm Street",
     "Call +1 202 555 0101",
 ]
 

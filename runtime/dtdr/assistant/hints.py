@@ -8,7 +8,7 @@ from dtdr.retrieval.pointer import Guess
 from dtdr.retrieval.retriever import Retriever
 from dtdr.tools.tool import END, Call
 
-_WORTH_TRYING = 0.15
+_WORTH_TRYING, _SURE = 0.15, 0.8
 
 
 @dataclass(frozen=True)
@@ -16,9 +16,10 @@ class Hints:
     retriever: Retriever
     request: str
 
-    def ends_after(self, called: Sequence[str]) -> bool:
+    def ends_after(self, called: Sequence[str], unless_sure: bool = False) -> bool:
         """Whether the request asks for nothing more than calls to these tools."""
-        return self.retriever.rank(self.request, called)[0][0] == END
+        name, chance = self.retriever.rank(self.request, called)[0]
+        return name == END or (unless_sure and chance < _SURE)
 
     def values(self, name: str) -> dict[str, str]:
         """The words that a first call to this tool would take."""

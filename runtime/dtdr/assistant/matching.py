@@ -26,7 +26,7 @@ FILLER = word_set(
 # These tell two candidates apart, but are no reason to reject one: "dentist appointment" finds "Dentist".
 GENERIC = word_set(
     "note notes list file files document doc pdf txt md copy appointment appt meeting event session entry "
-    "reminder task item thing next upcoming class reservation booking visit folder spreadsheet photo picture"
+    "reminder task item line thing next upcoming class reservation booking visit folder spreadsheet photo picture"
 )
 _PAST = {
     "bought": "buy", "paid": "pay", "sent": "send", "took": "take", "taken": "take", "got": "get",

@@ -25,7 +25,6 @@ from dtdr.assistant.task import Action, Line, Served, Task
 from dtdr.assistant.toolbox import SKILLS, action_for, builtin_tools
 from dtdr.errors import DtdrError, NeedsInput
 from dtdr.paths import assistant_bundle, home
-from dtdr.planning import replies
 from dtdr.planning.agent import Agent
 from dtdr.planning.trace import Outcome
 from dtdr.retrieval.retriever import check_request
@@ -132,7 +131,8 @@ class Assistant:
             self._finish(task, outcome)
         else:
             reason = outcome.reply.removeprefix("\n".join(line.text for line in task.lines)).strip()
-            reason = _doubt_in_words(task, outcome) or reason
+            if doubt := _doubt_in_words(task, outcome):
+                reason, task.is_unsure = doubt, False  # One question is enough.
             is_dropped = task.workspace.has_changes and not self._session.is_waiting
             outcome.reply = "\n".join([*_findings(task), reason, *(["Nothing was changed."] * is_dropped)])
             if task.has_failed:  # "I meant the dentist" may still mend it.
@@ -230,7 +230,7 @@ def _doubt_in_words(task: Task, outcome: Outcome) -> str:
     """Where the planner asks before a write, the change itself, and not the call that would make it."""
     step = outcome.steps[-1]
     call = step.proposed if outcome.stop == "needs_input" and step.held_back else None
-    if call is None or call.name not in SKILLS or call.needs or not outcome.reply.endswith(replies.confirmation(call)):
+    if call is None or call.name not in SKILLS or call.needs:
         return ""
     proposal = task.trial(action_for(task, SKILLS[call.name], call.arguments)).proposal
     return f"{proposal}\nShall I?" if proposal else ""

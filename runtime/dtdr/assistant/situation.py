@@ -7,10 +7,13 @@ tools only stage their changes, so where it wavers, each likely one is tried, an
 from collections.abc import Sequence
 
 from dtdr.assistant.hints import Hints
+from dtdr.assistant.skills import corrections
 from dtdr.assistant.task import Action, Fit, Task
 from dtdr.assistant.toolbox import SKILLS
 from dtdr.retrieval.retriever import Learned
+from dtdr.tools.tool import END
 
+_SURE_TO_REMOVE = 0.6
 _SURE, _WORTH_TRYING, _MOST_TRIED = 0.95, 0.03, 3
 # What a tool's chance is multiplied by, where it finds nothing to act on, and where it works only as a follow-up.
 _IF_IT_MISSES, _IF_IT_FOLLOWS_UP = 0.2, 12.0
@@ -19,14 +22,20 @@ _COUNTS = 1000.0
 
 
 class Situated:
-    """What `Retriever.learned` takes: the `lessons`, with the first step of one request weighed anew."""
+    """What `Retriever.learned` takes: the `lessons`, with one request's first step weighed anew, and its end."""
 
     def __init__(self, lessons: Learned, task: Task, hints: Hints) -> None:
-        self._lessons, self._request = lessons, hints.request
-        self._first = _weighed(hints.retriever.rank(hints.request), task, hints)
+        self._lessons, self._task, self._request = lessons, task, hints.request
+        ranking = hints.retriever.rank(hints.request)
+        self._first = _weighed(ranking, task, hints)
+        chances = (self._first or dict(ranking)).values()
+        task.is_unsure = max(chances) < _SURE_TO_REMOVE * sum(chances)
 
     def counts(self, request: str, called: Sequence[str]) -> dict[str, float]:
-        if self._first and request.strip() == self._request.strip() and not called:
+        is_own = request.strip() == self._request.strip()
+        if is_own and called and self._task.is_whole:
+            return {END: _COUNTS}
+        if is_own and not called and self._first:
             return {name: _COUNTS * chance for name, chance in self._first.items()}
         return self._lessons.counts(request, called)
 
@@ -44,6 +53,8 @@ def _weighed(ranking: list[tuple[str, float]], task: Task, hints: Hints) -> dict
 
 
 def _weight(task: Task, action: Action) -> float:
+    if action.skill in (corrections.correct_last, corrections.ask_again) and not task.earlier:
+        return _IF_IT_MISSES**2
     fit = task.trial(action).fit
     if fit == Fit.MISSES:
         return _IF_IT_MISSES

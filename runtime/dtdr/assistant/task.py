@@ -85,6 +85,8 @@ class Task:
         hints: Hints | None = None,
     ) -> None:
         self.now, self.earlier, self.folders, self.hints = now, earlier, folders, hints
+        self.is_whole = False  # whether a call has taken all the rest of the request
+        self.is_unsure = False  # whether other tools were as likely as the first
         self._asked = Served(request, [], [], focus, "")
         self._start()
 
@@ -120,6 +122,8 @@ class Task:
                 copy.call(each)
         except NeedsInput:
             return Trial(Fit.MISSES if copy.has_failed or copy.has_missed else Fit.ASKS)
+        except Exception:  # The fault of a tool that is only tried must not end the request.
+            return Trial(Fit.MISSES)
         return Trial(Fit.MISSES if copy.has_missed else Fit.WORKS, copy.proposal)
 
     @property
@@ -166,6 +170,11 @@ class Task:
         """Returns only after a yes. A no ends the request."""
         while not yes_or_no(self.ask(question, yes_or_no)):
             pass
+
+    def confirm_if_unsure(self, question: str) -> None:
+        """Before something is removed."""
+        if self.is_unsure and len(self._asked.actions) == 1:
+            self.confirm(question)
 
     def choose(self, question: str, options: list[Item], label: Callable[[Item], str]) -> Item:
         while len(options) > 1:

@@ -25,7 +25,7 @@ from dtdr.assistant.skills import (
 )
 from dtdr.assistant.task import Action, Fit, Task
 from dtdr.assistant.wording import quotation
-from dtdr.text.wholes import whole_task, whole_text
+from dtdr.text.wholes import has_later_sentence, whole_task, whole_text
 from dtdr.tools.tool import Tool
 
 Skill = Callable[..., str]
@@ -91,9 +91,15 @@ def _run(skill: Skill, current: Callable[[], Task], /, **arguments: str) -> str:
 def action_for(task: Task, skill: Skill, arguments: dict[str, str]) -> Action:
     name, complete = _DICTATED.get(skill, ("", whole_text))
     is_unquoted = name in arguments and quotation(arguments[name], task.request) is None
-    if is_unquoted and task.hints and task.hints.ends_after([*task.called, skill.__name__]):
-        others = [value for other, value in arguments.items() if other != name]
-        arguments = arguments | {name: complete(arguments[name], task.request, others)}
+    if not (is_unquoted and task.hints):
+        return Action(skill, arguments)
+    others = [value for other, value in arguments.items() if other != name]
+    whole = complete(arguments[name], task.request, others)
+    # A later sentence of a dictated text is no second order, unless the bundle is sure that it is.
+    has_sentences = has_later_sentence(whole.removeprefix(arguments[name]))
+    if whole != arguments[name] and task.hints.ends_after([*task.called, skill.__name__], has_sentences):
+        task.is_whole = has_sentences
+        return Action(skill, arguments | {name: whole})
     return Action(skill, arguments)
 
 

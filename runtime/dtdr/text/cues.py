@@ -16,7 +16,9 @@ _TICKED = re.compile(r"(?i)\b(?:ticked|checked|done|bought|completed|crossed)\b"
 _TWO_ADDITIONS = re.compile(
     r"(?i)\b(?:add|put) (.+?) (?:to|on) (.+?),? and (?!e?mail|send|add|put)(.+?) (?:to|on) (.+)"
 )
-_ONE_MORE = re.compile(r"(?i)^\W*(?:oh,? |ok,? )?(?:and|plus|what|how)\b|\b(?:also|too|as well|another|again|same for)\b")
+_ONE_MORE = re.compile(
+    r"(?i)^\W*(?:oh,? |ok,? )?(?:and|plus|what|how)\b|\b(?:also|too|as well|another|again|same for)\b"
+)
 _NEWEST = re.compile(r"(?i)\b(?:last|latest|newest|recent|just)\b")
 _END = re.compile(r"(?i)\b(?:until|till?|end(?:s|ing)?|finish\w*)\b")
 

@@ -1,6 +1,10 @@
 """The English of dates and times: the patterns that `dates` looks for, and what each word means."""
 
 import re
+from datetime import date
+
+from dateutil.easter import easter
+from dateutil.relativedelta import MO, TH, relativedelta
 
 from dtdr.text.numbers import NUMBER_WORDS, SPELT, spelt_value
 
@@ -22,7 +26,14 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _HOLIDAYS = {
     "christmaseve": (12, 24), "christmasday": (12, 25), "boxingday": (12, 26), "newyearseve": (12, 31),
     "christmas": (12, 25), "halloween": (10, 31), "newyearsday": (1, 1), "valentinesday": (2, 14),
+    "stpatricksday": (3, 17),
 }  # fmt: skip
+# As the United States has them.
+_MOVING_HOLIDAYS = {
+    "thanksgiving": relativedelta(month=11, weekday=TH(4)),
+    "memorialday": relativedelta(month=5, day=31, weekday=MO(-1)),
+    "laborday": relativedelta(month=9, weekday=MO),
+}
 
 # The first hour, the usual hour and the end of each part of the day.
 PARTS = {
@@ -102,8 +113,10 @@ _DATES = [
     rf"(?:the )?(?P<nth>{'|'.join(ORDINALS[:4])}|last) (?P<nth_day>{'|'.join(WEEKDAYS)}) (?:of|in) "
     rf"(?:(?P<which>this|next) month|{_MONTH}{_YEAR})",
     rf"(?:in|during|throughout) {_MONTH}(?!\.? \d\d?(?!\d)){_YEAR}",
-    r"(?P<holiday>christmas (?:eve|day)|(?:(?<=\bon )|(?<=until )|(?<=till )|(?<=\bis ))(?:christmas|halloween)"
-    r"|boxing day|new year['’]?s (?:eve|day)|valentine['’]?s day)\b",
+    r"(?P<holiday>christmas (?:eve|day)|(?:(?<=\bon )|(?<=until )|(?<=till )|(?<=\bis ))"
+    r"(?:christmas|halloween|easter(?: sunday)?(?! \w+day)|thanksgiving(?: day)?)"
+    r"|boxing day|new year['’]?s (?:eve|day)|(?:valentine|st\.? patrick)['’]?s day|(?:memorial|labor) day)\b"
+    + _YEAR,
 ]
 _OTHERS = {
     "near": r"(?:(?:the )?day (?:after|before) )?(?:today|tonight|tonite|tomm?or+ow|tmrw?|tomoz|yesterday)\b"
@@ -184,12 +197,21 @@ def year_number(words: str, this_year: int) -> int:
     words = words.lower()
     if words.endswith("year"):
         return this_year + words.startswith("next")
-    year = int(words) if words.isdigit() else spelt_value(re.sub(r"^(?:twenty |two thousand (?:and )?)", "", words))
+    year = (
+        int(words)
+        if words.isdigit()
+        else spelt_value(re.sub(r"^(?:twenty |two thousand (?:and )?)", "", words))
+    )
     return year + 2000 if year < 100 else year
 
 
-def holiday(name: str) -> tuple[int, int]:
-    return _HOLIDAYS[re.sub(r"\W", "", name.lower())]
+def holiday(name: str, year: int = 2000) -> tuple[int, int]:
+    """Its month and day."""
+    key = re.sub(r"(?<=giving) day| sunday|\W", "", name.lower())
+    if key in _HOLIDAYS:
+        return _HOLIDAYS[key]
+    day = easter(year) if key == "easter" else date(year, 1, 1) + _MOVING_HOLIDAYS[key]
+    return day.month, day.day
 
 
 def part_of_day(phrase: str) -> str:

@@ -196,9 +196,13 @@ def _calendar_days(parts: dict[str, str | None], today: date) -> tuple[date, dat
     """Without a year or a month, the next such day."""
     if parts.get("nth"):
         return _nth_weekday(parts, today), None
-    if parts.get("holiday"):
-        month, day = words.holiday(parts["holiday"] or "")
-    elif parts.get("first"):
+    if name := parts.get("holiday"):
+        years = (
+            [words.year_number(parts["year"], today.year)] if parts["year"] else [today.year, today.year + 1]
+        )
+        dates = [date(year, *words.holiday(name, year)) for year in years]
+        return next((each for each in dates if each >= today), dates[0]), None
+    if parts.get("first"):
         month, day = int(parts["first"] or 0), int(parts["second"] or 0)
         if month > 12 or parts.get("mark") == ".":
             month, day = day, month

@@ -25,6 +25,7 @@ _MINUTES = (
 )
 _MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
 _DAY = r"(?:\w+day|tomorrow|tonight)"
+_PART_OF_DAY = r"(?:(?:this|in the|tomorrow) (?:morning|afternoon|evening)|tonight)\b"
 _BEFORE_A_TIME = rf"(?:at|until|till|around|{_DAY},?)"
 # "At 6.30 a kilo" and "at one point" are no times.
 _AFTER_A_TIME = (
@@ -94,7 +95,15 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     # In "March 5 10 am", the 5 is the day.
     (rf"(?<![\w:.])(?P<lead>(?:{_MONTH} (?:\d\d?|{_UNDER_100}) )?){_CLOCK}(?= [ap]m\b| o'clock)", _clock),
     (rf"\b(?P<lead>{_BEFORE_A_TIME} ){_CLOCK}{_AFTER_A_TIME}", _clock),
+    (rf"\b(?P<lead>(?:for|to|from|by) )(?=\w+[ .-]{_MINUTES}){_CLOCK}(?= {_PART_OF_DAY})", _clock),
+    # Whisper leaves out the colon: "Friday at 230".
+    (rf"\b({_BEFORE_A_TIME} )([1-9]|1[0-2])(15|30|45){_AFTER_A_TIME}", r"\1\2:\3"),
+    (rf"(?<![\w:.,])([1-9]|1[0-2])([0-5]\d)(?= ?[ap]m\b| {_PART_OF_DAY})", r"\1:\2"),
     (r"(\d)(?::00)? ([ap]m)\b", r"\1\2"),
+    (
+        rf"\b((?:room|gate|flat|platform) )((?>{_UNDER_100}))(?! hundred)",
+        lambda found: f"{found[1]}{_value(found[2])}",
+    ),
     (
         rf"\b({_NUMBER}) point ({_DIGIT}(?: {_DIGIT}){{0,5}})",
         lambda found: f"{_value(found[1])}.{_digits(found[2])}",

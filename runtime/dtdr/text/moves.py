@@ -39,6 +39,7 @@ def cut_move(request: str, which: str, to: str, now: datetime) -> tuple[str, str
     """The words that say what moves, and those that say where to. "From 2 to 4" is no range here."""
     begin, end = clauses_around([which, to], request)
     clause, named = request[begin:end], locate(which, request[begin:end])
+    to = to or _time_towards(clause[named[1] :] if named else "", now)
     # "Move Friday's call to Friday" has its words twice.
     after = named[1] if named and locate(to, clause[named[1] :]) else 0
     place = locate(to, clause[after:])
@@ -53,6 +54,12 @@ def cut_move(request: str, which: str, to: str, now: datetime) -> tuple[str, str
     stop = named[0] if named and named[0] >= last else len(clause)
     target = _OLD_TIME.split(clause[cut:stop])[0]
     return f"{clause[:cut]}, {clause[stop:]}", target if find_times(target, now) else clause[cut:last]
+
+
+def _time_towards(words: str, now: datetime) -> str:
+    """The time in "for 9 September", if the words begin with it."""
+    link, times = _TOWARD.match(words := words.strip()), find_times(words, now)
+    return words[times[0].begin : times[0].end] if link and times and times[0].begin <= link.end() else ""
 
 
 def moved(start: datetime, has_clock: bool, words: str, now: datetime) -> TimePhrase | None:

@@ -18,8 +18,16 @@ _ENDS_A_TASK = re.compile(
     r"[,;!?]|\.(?:\s|$)|\s-\s|\s(?:and |so )?(?:\w+ ){0,3}(?:remind\w*|list)\b", re.IGNORECASE
 )
 _LEADS_ON = re.compile(r"(?: (?:at|on|for|by|in|due|the|my|when|before|after)){0,4} ?$", re.IGNORECASE)
-_PLACE = re.compile(r" at (?!(?:some|the same|all|least|once|that|this)\b|\d+\W*$)(\w.*)", re.IGNORECASE)
-_ENDS_A_PLACE = re.compile(r"[,;!?]|\.(?:\s|$)|\s(?:and|with|to|into|[io]n (?:my|the) (?:calend[ae]r|diary|schedule))\b", re.IGNORECASE)
+_OWNER = re.compile(r"\b(?!(?:it|let|that|there|here|what|s?he|who)['’])\w+['’]s $", re.IGNORECASE)
+# A blanked time is a comma and spaces.
+_PLACE = re.compile(
+    r"(?:(?: (?:on|for|at|from))? , +)* at (?!(?:some|the same|all|least|once|that|this)\b|\d+\W*$)(\w.*)",
+    re.IGNORECASE,
+)
+_ENDS_A_PLACE = re.compile(
+    r"[,;!?]|\.(?:\s|$)|\s(?:and|with|to|into|[io]n (?:my|the) (?:calend[ae]r|diary|schedule))\b",
+    re.IGNORECASE,
+)
 
 
 def whole_text(span: str, request: str, others: Iterable[str]) -> str:
@@ -31,6 +39,16 @@ def whole_text(span: str, request: str, others: Iterable[str]) -> str:
         return span
     rest = _CLOSER.sub("", request[end:])
     return request[begin:end] + rest if re.search(r"\w", rest) else span
+
+
+def has_later_sentence(text: str) -> bool:
+    return bool(re.search(r"[.!?]\s+\w", text))
+
+
+def with_its_owner(title: str, request: str) -> str:
+    """The whole of "Jane's birthday party". The times in `request` must have been blanked."""
+    owner = _OWNER.search(request[: (locate(title, request) or (0, 0))[0]])
+    return f"{owner[0]}{title}" if owner else title
 
 
 def whole_task(span: str, request: str, others: Iterable[str]) -> str:

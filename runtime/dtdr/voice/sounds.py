@@ -14,6 +14,8 @@ _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _MOST_WORDS = 4
 _LEAST_PERCENT = 65
+# One sound is a third of a short name, and "Ben" is heard as "then".
+_LEAST_PERCENT_OF_A_RHYME, _LETTERS_OF_A_SHORT_NAME = 50, 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,12 @@ class SoundIndex:
         titles = [title.lower() if title == title.capitalize() else title for title in names.titles]
         entries = dict.fromkeys(titles, False) | dict.fromkeys(parts, True)
         self._entries = [(name, is_person) for name, is_person in entries.items() if _can_be_said(name)]
+        self._least_percent = [
+            _LEAST_PERCENT_OF_A_RHYME
+            if is_person and len(name) <= _LETTERS_OF_A_SHORT_NAME
+            else _LEAST_PERCENT
+            for name, is_person in self._entries
+        ]
         self._keys = list(zip(*(_keys(name) for name, _ in self._entries), strict=True))
 
     def lookalikes(self, text: str) -> list[Lookalike]:
@@ -60,7 +68,7 @@ class SoundIndex:
         consonants, letters = (cdist(*pair, dtype=np.uint8) for pair in zip(heard, self._keys, strict=True))
         percent = (consonants + letters) // 2
         found = []
-        for row, column in zip(*np.nonzero(percent >= _LEAST_PERCENT), strict=True):
+        for row, column in zip(*np.nonzero(percent >= self._least_percent), strict=True):
             (begin, end, owns), (name, is_person) = spans[row], self._entries[column]
             if is_person or not owns:
                 spelt = f"{name}'s" if owns else name

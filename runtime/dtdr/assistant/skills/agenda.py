@@ -7,14 +7,14 @@ from typing import Annotated
 
 from dtdr.assistant import timing, wording
 from dtdr.assistant.matching import words
-from dtdr.assistant.skills import entry_names, targets
+from dtdr.assistant.skills import entry_names, numbers, targets
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_duration
-from dtdr.text.schedules import DAY, HOUR, window
+from dtdr.text.schedules import DAY, HOUR, is_only_time, window
 
 Period = Annotated[str, "A day or a range, in the user's words"]
 Which = Annotated[str, "The words that name the event"]
@@ -53,6 +53,8 @@ def find_event(task: Task, event: Which = "", when: Period = "") -> str:
         task.speak_of(reminders[0])
         text = wording.entry(reminders[0])
         return task.tell(f"There is a reminder: {text}.", task.seal("reminder", text))
+    if not found and event.isalpha() and is_only_time(event, task.now):  # "When is Easter?"
+        return numbers.current_time(task, event)
     if not found:
         raise DtdrError(
             f'I couldn\'t find "{event}" in your calendar.' if event else "Which event do you mean?"
@@ -60,6 +62,7 @@ def find_event(task: Task, event: Which = "", when: Period = "") -> str:
     if len(found) > 1:
         return _listed(task, "", found)
     task.speak_of(found[0])
+    targets.name_company(task, found[0])
     return task.tell(shown := wording.entry(found[0]), task.seal("events", shown))
 
 

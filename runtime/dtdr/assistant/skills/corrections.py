@@ -1,11 +1,12 @@
 """Tools that speak of the request before: "no, Thursday", "and Friday?", "scrap that"."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
 
 from dtdr.assistant import wording
-from dtdr.assistant.matching import words
+from dtdr.assistant.matching import unmatched, words
 from dtdr.assistant.skills import (
     agenda,
     details,
@@ -39,7 +40,14 @@ _SETS_A_TIME = (
 _ADDS_UP = (
     lists.append_note, lists.remove_from_list, lists.tick_item, lists.complete_reminder, reminders.set_alarm,
     reminders.set_timer, edits.cancel_event, reminder_edits.delete_reminder, reminders.create_reminder,
+    details.remove_invitees, drafts.remove_from_draft, events.copy_event,
 )  # fmt: skip
+# The tool that makes each kind of entry, with its parameters for what and when.
+_MAKERS: dict[str, tuple[Callable[..., str], str, str]] = {
+    "event": (events.create_event, "title", "when"),
+    "reminder": (reminders.create_reminder, "text", "due"),
+    "alarm": (reminders.set_alarm, "label", "when"),
+}
 
 
 def correct_last(
@@ -65,7 +73,7 @@ def correct_last(
         if "where" in words(last.request):
             return details.set_event_place(task, "", right)
         return edits.move_event(task, "", right) if is_only_time(right, task.now) else edits.edit_event(task)
-    as_meant = revised(task, last, right, wrong)
+    as_meant = _as_another_kind(last, right) or revised(task, last, right, wrong)
     if last.changes:
         task.take_back(last)
     done = _serve_again(task, as_meant)
@@ -76,7 +84,8 @@ def correct_last(
 def ask_again(task: Task, about: Annotated[str, "The other day, person, place or item"] = "") -> str:
     """Serve the request before this one again, for something else as well."""
     last = task.earlier[-1] if task.earlier else None
-    spoken = targets.spoken_of(task, "", Event) if last and last.changes else None
+    is_removing = last and last.actions[-1].skill in (details.remove_invitees, drafts.remove_from_draft)
+    spoken = targets.spoken_of(task, "", Event) if last and last.changes and not is_removing else None
     if spoken and isinstance(spoken[0], Event | Draft) and people.is_someone(task, about):
         return details.invite(task, targets.Meant(spoken), about)
     if last and last.changes and (action := _anew(task, last, about)):
@@ -116,21 +125,42 @@ def _is_a_new_time(task: Task, about: str) -> bool:
     return bool(about and moved(task.now, True, about, task.now))
 
 
+def _as_another_kind(last: Served, right: str) -> Served | None:
+    """For "make it a reminder instead"."""
+    kind = cues.kind_named(right) or next((word for word in words(right) if word in _MAKERS), "")
+    *before, (skill, given) = last.actions
+    old = next((names for maker, *names in _MAKERS.values() if maker is skill), None)
+    if not (old and kind in _MAKERS) or unmatched(cues.without_kind(right, cues.kind_named(right))):
+        return None
+    maker, *new = _MAKERS[kind]
+    renamed = zip([*old, "repeat"], [*new, "repeat"], strict=True)
+    return replace(
+        last, actions=[*before, Action(maker, {to: given[name] for name, to in renamed if name in given})]
+    )
+
+
 def _with_its_unit(right: str, last: Served) -> str:
     """After "a timer for 10 minutes", a bare "15" is minutes too."""
     given = last.actions[-1].arguments
-    old = None if "when" in given else DURATION.search(given.get("length", ""))
+    old = DURATION.search(given.get("when") or given.get("due") or given.get("length", ""))
     return f"{right} {old['unit']}" if old and is_only_length(f"{right} {old['unit']}") else right
 
 
 def _amendment(task: Task, last: Served, right: str, wrong: str) -> Action | None:
     """A change to what `last` made, where that needs no second serving."""
-    skills = [action.skill for action in last.actions if action.skill not in (_retime, _end_at, _invite, _readdress)]
+    skills = [
+        action.skill for action in last.actions if action.skill not in (_retime, _end_at, _invite, _readdress)
+    ]
     is_time = is_only_time(right, task.now) or is_only_a_step(right, task.now)
     is_an_event = last.summary and task.focus.things and isinstance(task.focus.things[0], Event)
     if is_an_event and is_time and cues.means_an_end(task.request) and not find_repeat(right, task.now):
         return Action(_end_at, {"words": right})
-    if skills[-1] is events.create_event and is_an_event and not wrong and _is_a_first_guest(task, last, right):
+    if (
+        skills[-1] is events.create_event
+        and is_an_event
+        and not wrong
+        and _is_a_first_guest(task, last, right)
+    ):
         return Action(_invite, {"names": right})
     if last.summary and skills[-1] in _SETS_A_TIME and not is_relative(right):
         is_a_length = is_only_length(right) and not find_times(right, task.now)

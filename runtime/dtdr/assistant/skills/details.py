@@ -52,14 +52,18 @@ def resize_event(
     """Change how long an event lasts, and keep its start."""
     hours = read_time(without(task.clause(event, length, end), event), task.now)
     if hours and hours.has_clock and hours.until and not length:  # "From 10 to 12."
-        return edits.move(task, targets.meant(task, event, "change", event), f"{hours.start:%H:%M:00}-{hours.until:%H:%M:00}")
+        return edits.move(
+            task,
+            targets.meant(task, event, "change", event),
+            f"{hours.start:%H:%M:00}-{hours.until:%H:%M:00}",
+        )
     context = edits.context_of(task, event, length or end)
     meant = targets.meant(task, event, "change", context, (Event, Reminder))
     growth = growth_in(without(task.clause(event, length), event))
     if timers := [each for each in meant.things if isinstance(each, Reminder)]:
-        return edits.finished(
-            task, [reminder_edits.reschedule(task, timers[0], length or end, growth)], False
-        )
+        # Only a timer has a length.
+        words = end or length * bool(growth or timers[0].kind == "timer")
+        return edits.finished(task, [reminder_edits.reschedule(task, timers[0], words, growth)], False)
     return resize(task, meant, length or end, growth)
 
 

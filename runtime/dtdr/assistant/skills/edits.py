@@ -139,6 +139,7 @@ def stop_repeating(
     for each in (thing for thing in meant.things if isinstance(thing, _ENTRIES)):
         if not each.rule:
             raise DtdrError(f'"{_name(each)}" doesn\'t repeat.')
+        task.confirm_if_unsure(f'Should "{_name(each)}" stop repeating?')
         if last is None and isinstance(each, Event) and task.calendar.find(each.title, past=True):
             last = each.start.date(), 0  # Its earlier dates stay in the calendar.
         changed.append(
@@ -205,6 +206,8 @@ def _cancel(task: Task, event: Event, span: str, whole_series: bool) -> None:
         was_just_edited and len(task.served.actions) == 1
     ):
         task.confirm(f'Should I cancel the event "{event.title}" itself, on {when}?')
+    else:
+        task.confirm_if_unsure(f'Should I cancel "{event.title}" on {when}?')
     task.calendar.cancel(event, whole_series=whole_series)
     task.changed("Cancel", "Cancelled", f'"{event.title}" on {when}{scope(event, whole_series)}.')
 

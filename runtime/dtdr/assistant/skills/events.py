@@ -15,7 +15,7 @@ from dtdr.text.dates import TimePhrase, find_duration
 from dtdr.text.mentions import points_back
 from dtdr.text.moves import cut_move, moved, shift_in
 from dtdr.text.schedules import DAY, HOUR, Schedule, blanked, read_time, with_clock
-from dtdr.text.wholes import place_after
+from dtdr.text.wholes import place_after, with_its_owner
 
 Repetition = Annotated[str, "How it repeats, and until when, in the user's words"]
 Length = Annotated[str, "How long it lasts"]
@@ -34,7 +34,9 @@ def create_event(
     """Put a new event, meeting or appointment in the calendar."""
     unread = blanked(task.request, task.used_times)
     schedule, title = timing.schedule_for(task, when, title, also=repeat or length or invitees)
-    location = location or place_after(title, blanked(unread, schedule.places), [invitees, length])
+    timeless = blanked(unread, schedule.places)
+    location = location or place_after(title, timeless, [invitees, length])
+    title = with_its_owner(title, timeless)
     title = _title(task, title, invitees) or wording.capitalised(task.ask("What is the event called?"))
     guests, remark = _guests(task, title, invitees)
     if not schedule.time and when and task.focus.free_time:  # "Book it then."
@@ -94,12 +96,7 @@ def _with_a_clock(task: Task, schedule: Schedule, title: str) -> TimePhrase:
     phrase = schedule.time
     assert phrase
     is_days_long = phrase.until and phrase.until - phrase.start >= DAY
-    if (
-        phrase.has_clock
-        or schedule.is_all_day
-        or is_days_long
-        or not (needs_a_clock(title) or phrase.until)
-    ):
+    if phrase.has_clock or schedule.is_all_day or is_days_long or not (needs_a_clock(title) or phrase.until):
         return phrase
     question = f'What time on {wording.moment(phrase.start, False)} is "{title}"? You can say "all day".'
     clock = read_time(timing.ask_time(task, question), task.now)

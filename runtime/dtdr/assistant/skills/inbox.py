@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from dtdr.assistant import wording
-from dtdr.assistant.matching import is_vague, words
+from dtdr.assistant.matching import is_vague, unmatched, words
 from dtdr.assistant.skills import drafts, people, targets
 from dtdr.assistant.skills.agenda import Period
 from dtdr.assistant.storage.mailbox import Mailbox, Message
@@ -12,7 +12,8 @@ from dtdr.assistant.task import MAX_OPTIONS, Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import without
 from dtdr.text.cues import means_newest
-from dtdr.text.schedules import past_window
+from dtdr.text.dates import find_times
+from dtdr.text.schedules import is_only_time, past_window
 
 Sender = Annotated[str, "Who sent it"]
 About = Annotated[str, "Words from its subject or its text"]
@@ -28,6 +29,8 @@ def search_mail(
     when: Period = "",
 ) -> str:
     """Search the mail that the user has received, or list the newest."""
+    if not when and is_only_time(sender, task.now) and find_times(sender, task.now):  # "Yesterday's email."
+        sender, when = "", sender
     unread = {"new", "unread"} & set(words(without(task.clause(sender, about), about)))
     start, end = past_window(when, task.now) or (None, None)
     search = partial(_search, task, start=start, end=end, unread=bool(unread), limit=_MAX_LISTED + 1)
@@ -57,15 +60,22 @@ def reply_to_mail(task: Task, sender: Sender = "", about: About = "", body: draf
     """Draft a reply to an email that the user has received."""
     if sender and not about and not _search(task, sender, "", limit=1) and people.candidates(task, sender):
         return drafts.draft_email(task, to=sender, body=body)  # Their message came by another way.
-    is_unnamed = is_vague(sender) and is_vague(about) and not means_newest(task.request)
-    if is_unnamed and not any(isinstance(each, Message) for each in task.focus.things):
-        newest = _search(task, "", "", limit=MAX_OPTIONS)
-        if Message not in task.focus.latest and len(newest) > 1:
-            task.speak_of(task.choose("Which email should I reply to?", newest, _label))
+    if is_vague(sender) and is_vague(about) and not means_newest(task.request):
+        _settle_which(task, without(task.request, body))
     message = _message(task, sender, about)
     text = drafts.message_text(task, body) or task.ask("What should the reply say?")
     to = message.reply_to or [(message.sender_name, message.sender_address)]
     return drafts.saved(task, task.outbox.add(to, [], "", text, answering=message))
+
+
+def _settle_which(task: Task, order: str) -> None:
+    """Where no message was spoken of, a reply doesn't go to whoever happened to write last."""
+    if Message in task.focus.latest or any(isinstance(each, Message) for each in task.focus.things):
+        return
+    newest = _search(task, "", "", limit=MAX_OPTIONS)
+    named = [each for each in newest if each.sender_name and not unmatched(each.sender_name, order)]
+    if newest:
+        task.speak_of(task.choose("Which email should I reply to?", named[:1] or newest, _label))
 
 
 def _message(task: Task, sender: str, about: str) -> Message:

@@ -126,7 +126,9 @@ def clear_list(task: Task, title: Title = "") -> str:
 
 def _append_to_two(task: Task, text: str) -> str:
     """For "add flour to shopping and Rome to trip ideas", where the planner may see one call or two."""
-    both = [(item, find_notes(task.workspace, title)) for item, title in cues.two_additions(task.clause(text))]
+    both = [
+        (item, find_notes(task.workspace, title)) for item, title in cues.two_additions(task.clause(text))
+    ]
     if not both or any(len(paths) != 1 for _, paths in both):
         return ""
     if sum(action.skill is append_note for action in task.served.actions) == 1:

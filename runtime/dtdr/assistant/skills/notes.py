@@ -75,7 +75,9 @@ def rename(task: Task, path: str, title: str) -> str:
     if not is_note(task, path):
         raise DtdrError("I don't rename files, so nothing was changed.")
     name, content = _file_name(title), task.workspace.read_bytes(path)
-    if any(fold(title_of(each)) == fold(name) for each in task.workspace.paths(task.folders.notes, NOTE_SUFFIXES)):
+    if any(
+        fold(title_of(each)) == fold(name) for each in task.workspace.paths(task.folders.notes, NOTE_SUFFIXES)
+    ):
         raise DtdrError(f'A note called "{name}" already exists, so nothing was changed.')
     task.speak_of(Document(task.workspace.create(Path(path).parent, name + Path(path).suffix, content)))
     task.workspace.remove(path)

@@ -108,7 +108,11 @@ def current_time(
     place: Annotated[str, "A city, country or time zone, if the user names one"] = "",
 ) -> str:
     """Tell the time and the date, here or in another place, or the date of another day."""
-    if when and (whole := [each for each in find_times(task.request, task.now) if when in task.request[each.begin : each.end]]):
+    if when and (
+        whole := [
+            each for each in find_times(task.request, task.now) if when in task.request[each.begin : each.end]
+        ]
+    ):
         when = task.request[whole[0].begin : whole[0].end]
     if when and not is_only_time(when, task.now) and when.lower() not in ("now", "right now", "it"):
         raise DtdrError(f'I don\'t know the date of "{when}". Today is {wording.moment(task.now, False)}.')
@@ -132,7 +136,10 @@ def convert_time(
 ) -> str:
     """Say what a time in one place or time zone is in another."""
     if not time and (said := find_times(from_place, task.now)):  # "Here at nine pm."
-        time, from_place = from_place[said[0].begin : said[0].end], from_place[: said[0].begin].removesuffix("at ")
+        time, from_place = (
+            from_place[said[0].begin : said[0].end],
+            from_place[: said[0].begin].removesuffix("at "),
+        )
     origin, *others = _clocks(task, from_place)
     if others and origin.share < _MAIN_ZONE_SHARE:
         places = wording.joined([clock.place for clock in (origin, *others)], "or")
@@ -150,7 +157,9 @@ def convert_time(
 
 def _gap(moment: datetime, origin: Clock, other: Clock) -> str:
     here, there = (moment.astimezone(each.zone).replace(tzinfo=None) for each in (origin, other))
-    return f" That is {wording.length(abs(there - here))} {'ahead' if there > here else 'behind'}." * (there != here)
+    return f" That is {wording.length(abs(there - here))} {'ahead' if there > here else 'behind'}." * (
+        there != here
+    )
 
 
 def _clocks(task: Task, place: str, when: datetime | None = None) -> list[Clock]:

@@ -36,9 +36,7 @@ def snooze(
     is_unnamed = targets.spoken_of(task, reminder, Reminder) is not None or not reminder
     rung = task.reminders.with_uid(ringing.last_rung(task.folders) or "")
     is_fresh = (
-        rung
-        and (rung.rule or rung.due and rung.due <= task.now)
-        and kind_named(reminder) in ("", rung.kind)
+        rung and (rung.rule or rung.due and rung.due <= task.now) and kind_named(reminder) in ("", rung.kind)
     )
     overdue = [each for each in task.reminders.open() if each.due and each.due <= task.now]
     is_in_focus = any(isinstance(each, Reminder) for each in task.focus.things)
@@ -97,6 +95,7 @@ def reword(task: Task, reminder: Reminder, text: str) -> Reminder:
 
 
 def remove(task: Task, reminder: Reminder) -> None:
+    task.confirm_if_unsure(f"Should I delete {_called(reminder)}?")
     task.reminders.delete(reminder)
     when = f", due {wording.moment(reminder.due, reminder.has_clock)}" if reminder.due else ""
     task.changed("Delete", "Deleted", f"{_called(reminder)}{when}{wording.repetition(reminder.rule)}.")

@@ -64,7 +64,11 @@ def set_alarm(
 ) -> str:
     """Set an alarm for a time of day, once or repeating."""
     shift = find_duration(when) if is_comparative(when) and not event else None
-    if shift and task.reminders.open("alarm") and not any(isinstance(each, Event) for each in task.focus.things):
+    if (
+        shift
+        and task.reminders.open("alarm")
+        and not any(isinstance(each, Event) for each in task.focus.things)
+    ):
         # "Wake me an hour earlier tomorrow" speaks of the alarm that is set.
         day = " ".join(when[each.begin : each.end] for each in find_times(when, task.now))
         alarm, *_ = reminder_edits.named(task, f"alarm {day}", "change", day)

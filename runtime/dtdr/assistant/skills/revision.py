@@ -12,6 +12,7 @@ from dtdr.assistant.skills import (
 from dtdr.assistant.task import Action, Served, Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate
+from dtdr.text.date_words import DURATION
 from dtdr.text.dates import find_times
 from dtdr.text.moves import is_relative, moved
 from dtdr.text.numbers import amounts_in
@@ -78,7 +79,12 @@ def _place_for(task: Task, last: Served, right: str, wrong: str) -> tuple[int, s
     fitting = _parameters_for(task, right, set(takes))
     for name in fitting:
         if found := next((each for each in given if each[1] == name), None):
-            return found
+            length = (
+                DURATION.search(found[2])
+                if is_only_length(right) and not find_times(right, task.now)
+                else None
+            )
+            return (*found[:2], length[0]) if length else found  # "In 20 minutes" keeps its "in".
         if name in takes and name not in _NEVER_ADDED:
             return final, name, ""
     for index, name, value in given:
@@ -124,6 +130,13 @@ def _part_like(task: Task, right: str, value: str) -> str:
     if is_only_time(right, task.now):
         times = [value[each.begin : each.end] for each in find_times(value, task.now)]
         return times[0] if len(times) == 1 else ""
+    capitalised = [word for word in value.split()[1:] if word.istitle() and word != "I"]
+    if (
+        right.istitle()
+        and len(right.split()) == len(capitalised) == 1
+        and not find_times(capitalised[0], task.now)
+    ):
+        return capitalised[0]
     names = (
         [word for word in value.split() if people.is_someone(task, word)]
         if people.is_someone(task, right)

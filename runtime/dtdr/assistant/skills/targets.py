@@ -18,6 +18,7 @@ from dtdr.text import mentions
 from dtdr.text.clauses import locate, without
 from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_times
+from dtdr.text.schedules import is_only_time
 
 MAX_AT_ONCE = 100
 _DOCUMENTS = word_set("note notes list file files document doc pdf photo picture folder spreadsheet")
@@ -59,6 +60,7 @@ def meant(task: Task, span: str, verb: str, context: str, kinds: tuple[type, ...
     """One of these `kinds`, or several entries. A day or a time in `context` narrows what `span` names."""
     if named_each := _each_of(task, span, kinds):
         return Meant(named_each)
+    span = _with_its_name(task, span)
     noun = kind_named(span) or ("event" if Event in kinds else "reminder")
     while not (found := _candidates(task, span, context, kinds)).things:
         context = span = _ask_for_a_name(task, span, noun, verb, kinds)
@@ -72,9 +74,23 @@ def meant(task: Task, span: str, verb: str, context: str, kinds: tuple[type, ...
         )
         entries = task.choose_some(question, entries, wording.entry, is_offer=is_offer)
     for event in (each for each in entries if isinstance(each, Event)):
-        if company := " and ".join(event.people) or event.title.partition(" with ")[2]:
-            task.name_person(company)
+        name_company(task, event)
     return Meant([*entries] or found.things[:1], found.is_series, found.is_dated)
+
+
+def name_company(task: Task, event: Event) -> None:
+    """So that "her" may mean whom it is with."""
+    if company := " and ".join(event.people) or event.title.partition(" with ")[2]:
+        task.name_person(company)
+
+
+def _with_its_name(task: Task, span: str) -> str:
+    """For "it this week", which is another day of the event that was spoken of."""
+    pronoun, _, rest = span.partition(" ")
+    match task.focus.things:
+        case (Event(title=title),) if mentions.points_back(pronoun) and is_only_time(rest, task.now):
+            return f"{title} {rest}" if pronoun.lower() in ("it", "that") else span
+    return span
 
 
 def _each_of(task: Task, span: str, kinds: tuple[type, ...]) -> list[Thing]:
@@ -132,7 +148,9 @@ def _ask_for_a_name(task: Task, span: str, noun: str, verb: str, kinds: tuple[ty
     name, task.has_missed = name_and_time(task, span, span)[0], not is_vague(span)
     missing = f'I couldn\'t find "{span}" {where}. ' * task.has_missed
     if name and len(at_another_time := entries_named(task, name, "", kinds)) == 1:
-        missing = f"I couldn't find that at the time you said, but there is {wording.entry(at_another_time[0])}. "
+        missing = (
+            f"I couldn't find that at the time you said, but there is {wording.entry(at_another_time[0])}. "
+        )
     return task.ask(f"{missing}Which {noun} should I {verb}?", partial(_is_name, task, kinds))
 
 
