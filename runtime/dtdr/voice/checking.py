@@ -78,7 +78,7 @@ def _words(text: str) -> list[str]:
 
 def _edits(text: str, rival: str) -> Iterator[_Edit]:
     own, others = list(_WORD.finditer(text)), list(_WORD.finditer(rival))
-    matcher = SequenceMatcher(None, *([word[0].lower() for word in each] for each in (own, others)))
+    matcher = SequenceMatcher(None, [word[0].lower() for word in own], [word[0].lower() for word in others])
     for kind, begin, end, rival_begin, rival_end in matcher.get_opcodes():
         # A word that only one of them has is changed together with its neighbour.
         before, after = (0, 0) if kind == "replace" else (1, 0) if begin else (0, 1)

@@ -23,9 +23,8 @@ class Whisper(Recogniser):
         length = max(_LEAST_S * RATE, len(samples) + _SILENCE_S * RATE)
         positions = np.arange(length // _SAMPLES_A_POSITION)
         padded = np.pad(samples, (0, len(positions) * _SAMPLES_A_POSITION - len(samples)))
-        encoded = self._encoder.run(None, {"input_features": _log_mel(padded)[None], "positions": positions})[
-            0
-        ]
+        inputs = {"input_features": _log_mel(padded)[None], "positions": positions}
+        encoded = self._encoder.run(None, inputs)[0]
         # It spells names as they were spelt in what was said before.
         prompt = (_EARLIER_TEXT, *self._tokens(f"{', '.join(names)}.")[1:-1]) if names else ()
         _, cache = self._feed((*prompt, *_ENGLISH_TRANSCRIPT), encoded, self._empty_cache)

@@ -96,6 +96,9 @@ def _with_a_clock(task: Task, schedule: Schedule, title: str) -> TimePhrase:
     phrase = schedule.time
     assert phrase
     is_days_long = phrase.until and phrase.until - phrase.start >= DAY
+    if is_days_long and needs_a_clock(title) and not (phrase.has_clock or schedule.is_all_day):
+        # A lunch "next week" doesn't last the week.
+        return _with_a_clock(task, timing.ask_schedule(task, f'Which day and time is "{title}"?'), title)
     if phrase.has_clock or schedule.is_all_day or is_days_long or not (needs_a_clock(title) or phrase.until):
         return phrase
     question = f'What time on {wording.moment(phrase.start, False)} is "{title}"? You can say "all day".'

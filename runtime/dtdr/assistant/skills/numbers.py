@@ -108,12 +108,9 @@ def current_time(
     place: Annotated[str, "A city, country or time zone, if the user names one"] = "",
 ) -> str:
     """Tell the time and the date, here or in another place, or the date of another day."""
-    if when and (
-        whole := [
-            each for each in find_times(task.request, task.now) if when in task.request[each.begin : each.end]
-        ]
-    ):
-        when = task.request[whole[0].begin : whole[0].end]
+    # "This year" may be only a part of "New Year's Eve this year".
+    times = (task.request[each.begin : each.end] for each in find_times(task.request, task.now))
+    when = next((whole for whole in times if when and when in whole), when)
     if when and not is_only_time(when, task.now) and when.lower() not in ("now", "right now", "it"):
         raise DtdrError(f'I don\'t know the date of "{when}". Today is {wording.moment(task.now, False)}.')
     phrase = read_time(when, task.now)
@@ -140,6 +137,7 @@ def convert_time(
             from_place[said[0].begin : said[0].end],
             from_place[: said[0].begin].removesuffix("at "),
         )
+    from_place = "" if from_place == to_place else from_place  # Only one place was named.
     origin, *others = _clocks(task, from_place)
     if others and origin.share < _MAIN_ZONE_SHARE:
         places = wording.joined([clock.place for clock in (origin, *others)], "or")
@@ -149,17 +147,18 @@ def convert_time(
     start = phrase.start if phrase and phrase.has_clock else None
     if start is None and time.strip().lower() not in ("", "now", "right now"):
         raise DtdrError(f'I couldn\'t read "{time}" as a time of day.')
-    start = start or there
+    asks_the_gap, start = start is None, start or there
     clocks = _clocks(task, to_place, start)
-    shown, gap = _times(start, clocks, "here"), _gap(start, origin, clocks[0]) if len(clocks) == 1 else ""
+    shown = _times(start, clocks, "here")
+    gap = _gap(start, origin, clocks[0]) if asks_the_gap and len(clocks) == 1 else ""
     return task.tell(f"{_time(start, origin, 'here')} is {shown}{gap}", shown.removesuffix("."))
 
 
 def _gap(moment: datetime, origin: Clock, other: Clock) -> str:
     here, there = (moment.astimezone(each.zone).replace(tzinfo=None) for each in (origin, other))
-    return f" That is {wording.length(abs(there - here))} {'ahead' if there > here else 'behind'}." * (
-        there != here
-    )
+    if there == here:
+        return ""
+    return f" That is {wording.length(abs(there - here))} {'ahead' if there > here else 'behind'}."
 
 
 def _clocks(task: Task, place: str, when: datetime | None = None) -> list[Clock]:

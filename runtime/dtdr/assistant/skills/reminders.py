@@ -63,17 +63,8 @@ def set_alarm(
     repeat: Repetition = "",
 ) -> str:
     """Set an alarm for a time of day, once or repeating."""
-    shift = find_duration(when) if is_comparative(when) and not event else None
-    if (
-        shift
-        and task.reminders.open("alarm")
-        and not any(isinstance(each, Event) for each in task.focus.things)
-    ):
-        # "Wake me an hour earlier tomorrow" speaks of the alarm that is set.
-        day = " ".join(when[each.begin : each.end] for each in find_times(when, task.now))
-        alarm, *_ = reminder_edits.named(task, f"alarm {day}", "change", day)
-        task.speak_of(reminder_edits.reschedule(task, alarm, wording.length(shift), direction_in(when)))
-        return task.seal("done", task.lines[-1].text)
+    if not event and (done := _shifted_alarm(task, when)):
+        return done
     if anchor := _anchor(task, when, event, ""):
         schedule = _relative(task, anchor, when)
     else:
@@ -150,6 +141,18 @@ def _add(task: Task, text: str, schedule: Schedule, kind: str) -> Reminder:
     due: date | None = due_of(schedule.time) if schedule.time else None
     task.speak_of(added := task.reminders.add(text, due, schedule.rule, kind))
     return added
+
+
+def _shifted_alarm(task: Task, when: str) -> str:
+    """For "wake me an hour earlier tomorrow", which speaks of the alarm that is set."""
+    shift = find_duration(when) if is_comparative(when) else None
+    has_an_event = any(isinstance(each, Event) for each in task.focus.things)
+    if not shift or has_an_event or not task.reminders.open("alarm"):
+        return ""
+    day = " ".join(when[each.begin : each.end] for each in find_times(when, task.now))
+    alarm, *_ = reminder_edits.named(task, f"alarm {day}", "change", day)
+    task.speak_of(reminder_edits.reschedule(task, alarm, wording.length(shift), direction_in(when)))
+    return task.seal("done", task.lines[-1].text)
 
 
 def _anchor(task: Task, due: str, event: str, text: str) -> Event | None:
