@@ -38,7 +38,7 @@ from dtdr.voice.listener import Listener, NotUnderstood
 from dtdr.voice.sounds import Names
 from dtdr.voice.speaker import Speaker
 
-PHASES = ("encode_ms", "decode_ms", "match_ms")
+PHASES = ("encode_ms", "decode_ms", "check_ms", "match_ms")
 speaker = cache(Speaker)
 
 

@@ -143,6 +143,15 @@ def test_the_names_come_from_the_persons_files(tmp_path):
 
 def test_the_plan_leaves_room_for_speech(listener):
     assert Budget.now(Profile()).speech_mb >= registry.speech_model("recogniser").working_mb
+    later = Budget.now(Profile()).for_a_later_run(registry.default_speech_models())
+    assert (
+        later.speech_mb
+        > sum(
+            registry.speech_model("recogniser", name).resident_mb
+            for name in ("moonshine-base", "whisper-base")
+        )
+        + registry.speech_model("speaker").working_mb
+    )
     choices = candidates(registry.find("smollm2-135m"))
     typed = Budget.now(Profile()).for_a_later_run()
     tight = Budget.now(Profile(), typed.smallest(choices).total_mb + 50)
@@ -154,7 +163,11 @@ def test_the_plan_leaves_room_for_speech(listener):
 def test_pull_and_pack_bring_the_speech_models(command, small_model, tmp_path, monkeypatch):
     status, printed, _ = command("pull", "voice")
     pulled = [path for folder in printed.splitlines() for path in Path(folder).iterdir()]
-    assert status == 0 and len(pulled) == 5
+    assert status == 0 and {path.parent.name for path in pulled} == {
+        "moonshine-base",
+        "whisper-base",
+        "piper-ljspeech",
+    }
 
     # Zipping every package again is slow, and tests/shipping does it.
     packed = []

@@ -19,7 +19,8 @@ def pull(
     if name.lower() == "voice" or name.lower() in speech:
         from dtdr.voice.models import install
 
-        for model in [speech[name.lower()]] if name.lower() in speech else registry.default_speech_models():
+        named = speech.get(name.lower())
+        for model in registry.with_its_checker(named) if named else registry.default_speech_models():
             print(install(model)[0].parent)
         encoder_files()
         return

@@ -56,6 +56,8 @@ class Model(Download):
 class SpeechModel(Download):
     resident_mb: int
     working_mb: int
+    checked_by: str = ""
+    """The recogniser that gives this one a second opinion."""
 
 
 def models_folder() -> Path:
@@ -97,8 +99,13 @@ def speech_model(kind: Literal["recogniser", "speaker"], name: str | None = None
     return models[name.lower()] if name else next(iter(models.values()))
 
 
-def default_speech_models() -> list[SpeechModel]:
-    return [speech_model("recogniser"), speech_model("speaker")]
+def with_its_checker(model: SpeechModel) -> list[SpeechModel]:
+    return [model, speech_model("recogniser", model.checked_by)] if model.checked_by else [model]
+
+
+def default_speech_models(recogniser: str | None = None, speaker: str | None = None) -> list[SpeechModel]:
+    """All that listening and speaking take. The recogniser is first, and the speaker last."""
+    return [*with_its_checker(speech_model("recogniser", recogniser)), speech_model("speaker", speaker)]
 
 
 def find(name_or_path: str | Path) -> tuple[Model, str | None] | Path:

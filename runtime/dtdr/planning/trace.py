@@ -54,6 +54,7 @@ class Speech:
     pause_ms: float = 0.0
     encode_ms: float = 0.0
     decode_ms: float = 0.0
+    check_ms: float = 0.0
     match_ms: float = 0.0
     speak_ms: float = 0.0
 

@@ -11,7 +11,7 @@ from dtdr.budget.plan import Budget
 from dtdr.budget.profiles import load_profile, profile_path
 from dtdr.errors import DtdrError
 from dtdr.llm.models import encoder_files, report
-from dtdr.llm.registry import SpeechModel, speech_model
+from dtdr.llm.registry import SpeechModel, default_speech_models
 from dtdr.retrieval.bundle import read_bundle
 from dtdr.shipping import install
 from dtdr.shipping.wheels import from_given, from_installed
@@ -29,14 +29,14 @@ def build_pack(
     recogniser: str | None = None,
     speaker: str | None = None,
 ) -> None:
-    """`out` appears whole or not at all. With `voice`, it holds that extra and two speech models."""
+    """`out` appears whole or not at all. With `voice`, it holds that extra and the speech models."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise DtdrError(f"{out} already exists. Remove it, or name another folder.")
     if wheels and not wheels.is_dir():
         raise DtdrError(f"{wheels} is not a folder of wheels.")
     if bundle:
         read_bundle(bundle)
-    speech = [speech_model("recogniser", recogniser), speech_model("speaker", speaker)] if voice else []
+    speech = default_speech_models(recogniser, speaker) if voice else []
     requirement = "dtdr[voice]" if voice else "dtdr"
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -44,7 +44,7 @@ def build_pack(
             folder = Path(scratch) / "pack"
             (folder / "wheels").mkdir(parents=True)
             defaults = _add_settings(folder, profile, bundle, tools)
-            defaults |= _add_speech_models(folder, *speech) if speech else {}
+            defaults |= _add_speech_models(folder, speech) if speech else {}
             report("Gathering wheels")
             if wheels:
                 from_given(wheels, folder / "wheels", requirement)
@@ -79,11 +79,11 @@ def _add_settings(
     return defaults
 
 
-def _add_speech_models(folder: Path, recogniser: SpeechModel, speaker: SpeechModel) -> dict[str, str]:
+def _add_speech_models(folder: Path, speech: list[SpeechModel]) -> dict[str, str]:
     from dtdr.voice import models
 
-    _copy_kept([*models.install(recogniser), *models.install(speaker)], folder)
-    return {"DTDR_RECOGNISER": recogniser.name, "DTDR_SPEAKER": speaker.name}
+    _copy_kept((file for model in speech for file in models.install(model)), folder)
+    return {"DTDR_RECOGNISER": speech[0].name, "DTDR_SPEAKER": speech[-1].name}
 
 
 def _copy_kept(files: Iterable[Path], folder: Path) -> None:

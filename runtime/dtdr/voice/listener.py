@@ -1,7 +1,7 @@
 """From a recording or the microphone to a request, as it would have been typed."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from dtdr.voice.activity import Detector, Utterance
 from dtdr.voice.audio import MAX_SECONDS, RATE, read_recording
 from dtdr.voice.checking import Panel, agree
 from dtdr.voice.expectations import Expectations, Wording
-from dtdr.voice.models import checker_of, is_whisper
+from dtdr.voice.models import is_whisper
 from dtdr.voice.naming import Namer
 from dtdr.voice.recogniser import Recogniser, Transcript
 from dtdr.voice.sounds import Names, SoundIndex
@@ -27,6 +27,7 @@ from dtdr.voice.whisper import Whisper
 
 _GUESSES, _CHECKERS_GUESSES = 4, 2
 _NAMES_PROMPTED = 8
+_UNCLEAR = "The words couldn't be made out. Try again, in English and nearer the microphone."
 
 
 class NotUnderstood(DtdrError):
@@ -39,7 +40,7 @@ class Listener:
     def __init__(self, recogniser: str | None = None, examples: Iterable[str] = ()) -> None:
         model = speech_model("recogniser", recogniser)
         self._recogniser, self._detector, self._wording = _load(model), Detector(), Wording(examples)
-        self._checker = _load(checker) if (checker := checker_of(model)) else None
+        self._checker = _load(speech_model("recogniser", model.checked_by)) if model.checked_by else None
         self._index = SoundIndex(Names())
         # The encoder's vocabulary serves as a list of common words and names.
         self._dictionary = frozenset(read_json(encoder_files()[1])["model"]["vocab"])
@@ -82,45 +83,35 @@ class Listener:
 
     def _stretch(self, samples: np.ndarray, speech: Speech) -> tuple[str, str]:
         """Its text, as written and with names matched. Its times are added to `speech`."""
-        speech.speech_s += len(samples) / RATE
-        heard, *rivals = self._guesses(self._recogniser, samples, speech)
-        is_clear, others = heard.is_clear, []
+        seconds, watch = len(samples) / RATE, _Stopwatch()
+        speech.speech_s += seconds
+        opened = self._recogniser.open(samples)
+        speech.encode_ms += watch.lap_ms()
+        heard, *rivals = self._recogniser.decode(opened, seconds, self._expected.bonus, _GUESSES)
+        speech.decode_ms += watch.lap_ms()
         if self._checker and not heard.is_sure:
-            names = dict.fromkeys(each.name for each in self._index.lookalikes(heard.text))
-            others = self._guesses(
-                self._checker, samples, speech, [*names][:_NAMES_PROMPTED], _CHECKERS_GUESSES
-            )
-            is_clear = is_clear or (heard.is_whole and agree(heard.text, others[0].text))
-        if not is_clear:
-            raise NotUnderstood(
-                "The words couldn't be made out. Try again, in English and nearer the microphone."
-            )
-        watch, text = _Stopwatch(), heard.text
-        doubt: Callable[[str], float] = partial(self._recogniser.doubt, heard)
-        if self._checker and others:
-            panel = Panel.on(text, self._recogniser, heard, self._checker, others[0])
-            panel = panel.improved(
-                [each.text for each in others + rivals if each.is_whole], self._expected.bonus
-            )
-            text, doubt = panel.heard.text, panel.doubt
+            panel = self._checked(self._checker, samples, heard, rivals)
+            speech.check_ms += watch.lap_ms()
+            text = panel.heard.text
+            doubt: Callable[[str], float] = panel.doubt
+        elif heard.is_clear:
+            text, doubt = heard.text, partial(self._recogniser.doubt, heard)
+        else:
+            raise NotUnderstood(_UNCLEAR)
         matched = self._namer.with_names(text, doubt)
         speech.match_ms += watch.lap_ms()
         return text, matched
 
-    def _guesses(
-        self,
-        recogniser: Recogniser,
-        samples: np.ndarray,
-        speech: Speech,
-        names: Sequence[str] = (),
-        width: int = _GUESSES,
-    ) -> list[Transcript]:
-        watch = _Stopwatch()
-        opened = recogniser.open(samples, names)
-        speech.encode_ms += watch.lap_ms()
-        guesses = recogniser.decode(opened, len(samples) / RATE, self._expected.bonus, width)
-        speech.decode_ms += watch.lap_ms()
-        return guesses
+    def _checked(
+        self, checker: Recogniser, samples: np.ndarray, heard: Transcript, rivals: list[Transcript]
+    ) -> Panel:
+        names = list(dict.fromkeys(each.name for each in self._index.lookalikes(heard.text)))
+        opened = checker.open(samples, names[:_NAMES_PROMPTED])
+        others = checker.decode(opened, len(samples) / RATE, self._expected.bonus, _CHECKERS_GUESSES)
+        if not (heard.is_clear or (heard.is_whole and agree(heard.text, others[0].text))):
+            raise NotUnderstood(_UNCLEAR)
+        panel = Panel.on(heard.text, self._recogniser, heard, checker, others[0])
+        return panel.improved([each.text for each in others + rivals if each.is_whole], self._expected.bonus)
 
 
 def _load(model: SpeechModel) -> Recogniser:

@@ -17,22 +17,10 @@ if TYPE_CHECKING:
     from onnx import GraphProto, ModelProto
 
 _MAX_THREADS = 4
-_CHECKERS = {"moonshine-base": "whisper-base"}
 _EMBEDDINGS, _POSITIONS = "model.decoder.embed_tokens.weight", "embed_positions.weight"
 
 
 def install(model: SpeechModel) -> list[Path]:
-    """Its files, and then those of any model that checks it."""
-    checker = checker_of(model)
-    return [*_install(model), *(_install(checker) if checker else [])]
-
-
-def checker_of(model: SpeechModel) -> SpeechModel | None:
-    """The recogniser that gives this one a second opinion."""
-    return speech_models("recogniser").get(_CHECKERS.get(model.name, ""))
-
-
-def _install(model: SpeechModel) -> list[Path]:
     extra.require()
     if model.name not in speech_models("recogniser"):
         return install_files(model)
@@ -51,7 +39,7 @@ def is_whisper(model: SpeechModel) -> bool:
 @contextmanager
 def reading(model: SpeechModel) -> Iterator[list[Path]]:
     """The model's files. A failure inside the block is put down to them."""
-    files = _install(model)
+    files = install(model)
     try:
         yield files
     except Exception as error:  # ONNX Runtime and tokenizers raise nothing narrower.
