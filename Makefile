@@ -33,6 +33,7 @@ assistant-bundle: $(VENV)/.dev build/hwu.csv build/clinc.json
 	$(BIN)/python models/assistant/generate.py build/assistant.jsonl --hwu build/hwu.csv --clinc build/clinc.json
 	$(BIN)/dtdr export --tools models/assistant/tools.json --demos build/assistant.jsonl \
 		--out models/assistant/bundle --layers 6 --epochs 4
+	$(BIN)/python models/assistant/wording.py
 
 # Public data, credited in models/assistant/public.py.
 build/hwu.csv: URL := $(PUBLIC)/xliuhw/NLU-Evaluation-Data/master/AnnotatedData/NLU-Data-Home-Domain-Annotated-All.csv

@@ -1,5 +1,7 @@
 """Speech on `run` and `chat`. What was heard, and all prompts, go to standard error."""
 
+import gzip
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,7 +43,7 @@ _CONTROL_PHRASES = (
     "undo that",
     *_GOODBYES,
 )
-_CONTROL_PHRASE_USES = 3
+_CONTROL_PHRASE_USES, _EXAMPLES_A_USE = 3, 300
 _QUIET_NOTICE_S = 20
 _ANSWER_WAIT_S = 10
 
@@ -176,8 +178,11 @@ class Ears:
 def expected_requests(bundle: Path | None) -> list[str]:
     from dtdr.retrieval.bundle import read_bundle
 
-    examples = [example.query for example in read_bundle(bundle).examples] if bundle else []
-    return [*examples, *_CONTROL_PHRASES * _CONTROL_PHRASE_USES]
+    if bundle and bundle == assistant_bundle():  # A bundle keeps too few examples to have every verb.
+        examples = json.loads(gzip.decompress(bundle.with_name("wording.json.gz").read_bytes()))
+    else:
+        examples = [example.query for example in read_bundle(bundle).examples] if bundle else []
+    return [*examples, *_CONTROL_PHRASES * max(_CONTROL_PHRASE_USES, len(examples) // _EXAMPLES_A_USE)]
 
 
 def _shown(speech: Speech) -> Speech:

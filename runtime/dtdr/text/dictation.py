@@ -82,6 +82,7 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         rf"\b(?<!move )(?<!moved )(on )(to|too|for|won|ate)(?= (?-i:(?=[A-Z])){_MONTH}\b)",
         lambda found: found[1] + _SOUND_ALIKES[found[2].lower()],
     ),
+    (r"\b(every|any|some) (one|thing|body)\b(?! of\b)", r"\1\2"),
     (r"(?<!day )\b(?<!night )(?<!morning )to day\b", "today"),
     # The spellings of the old books that it learnt from.
     (r"\b(to)(?:[ -](morrow)|-(day|night))\b", lambda found: found[1] + (found[2] or found[3]).lower()),

@@ -22,7 +22,7 @@ _EDGE, _NAME, _NUMBER, _RARE = "#edge", "#name", "#number", "#rare"
 _WORD = re.compile(r"\d+(?:[:.,]\d+)*|'?[A-Za-z]+")
 _CONTEXT_WORDS = 2
 # An example's capitalised word is taken for a name, unless it is as frequent as "Friday".
-_MOST_USES_OF_A_NAME = 5
+_MOST_SHARE_OF_A_NAME = 0.005
 # A word that nothing lists is one of so many, and a listed name one of at least so many.
 _UNLISTED_WORDS, _LEAST_NAMES = 3000, 12
 _CACHED_CONTEXTS = 256
@@ -40,7 +40,11 @@ class Wording:
         self._followers: defaultdict[Context, Counter[str]] = defaultdict(Counter)
         self._followers[()].update([_EDGE, _NAME, _NUMBER, _RARE])
         for words in sentences:
-            kinds = [_EDGE, *(_kind(word, uses, place == 0) for place, word in enumerate(words)), _EDGE]
+            kinds = [
+                _EDGE,
+                *(_kind(word, uses, place == 0, len(sentences)) for place, word in enumerate(words)),
+                _EDGE,
+            ]
             for place in range(1, len(kinds)):
                 for start in range(max(0, place - _CONTEXT_WORDS), place + 1):
                     self._followers[tuple(kinds[start:place])][kinds[place]] += 1
@@ -58,10 +62,10 @@ class Wording:
         return weights / (seen.total() + len(seen))
 
 
-def _kind(word: str, uses: Counter[str], is_first: bool) -> str:
+def _kind(word: str, uses: Counter[str], is_first: bool, sentences: int) -> str:
     if _is_number(word.lower()):
         return _NUMBER
-    if word.istitle() and not is_first and uses[word.lower()] <= _MOST_USES_OF_A_NAME:
+    if word.istitle() and not is_first and uses[word.lower()] <= max(5, _MOST_SHARE_OF_A_NAME * sentences):
         return _NAME
     return word.lower() if uses[word.lower()] > 1 else _RARE
 

@@ -89,7 +89,7 @@ class Listener:
         speech.encode_ms += watch.lap_ms()
         heard, *rivals = self._recogniser.decode(opened, seconds, self._expected.bonus, _GUESSES)
         speech.decode_ms += watch.lap_ms()
-        if self._checker and not heard.is_sure:
+        if self._checker and (not heard.is_sure or self._namer.may_hide_a_person(heard.text)):
             panel = self._checked(self._checker, samples, heard, rivals)
             speech.check_ms += watch.lap_ms()
             text = panel.heard.text

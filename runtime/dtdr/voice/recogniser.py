@@ -20,7 +20,7 @@ _MAX_TOKENS_PER_S, _SPARE_TOKENS = 8, 10
 _TOKENS_AFTER = 4
 # The most that is still taken for speech, in nats. Clear requests have about 0.2 a token.
 _DOUBT_OF_ANY_TEXT, _DOUBT_A_TOKEN = 4.0, 0.55
-_DOUBT_OF_A_SURE_TOKEN = 1.0
+_DOUBT_OF_A_SURE_TOKEN = 0.3
 # How many tokens are followed, and how far behind the best a token and a guess may be, in nats.
 _TOKENS_TRIED, _TOKEN_REACH = 8, 7.0
 _GUESS_REACH = 3.5
@@ -41,7 +41,7 @@ class Transcript:
 
     @property
     def is_sure(self) -> bool:
-        """Of every token. A second opinion then mends as little as it spoils."""
+        """Of every token. A second opinion then mends too little to be worth its time."""
         return self.is_whole and min(self.log_chances) > -_DOUBT_OF_A_SURE_TOKEN
 
     @property
