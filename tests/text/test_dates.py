@@ -48,6 +48,12 @@ Friday at midnight | 03-14 00:00
 eight hundred pm | 03-11 20:00
 the last Monday of this month | 03-30 00:00
 the first Saturday in May | 05-02 00:00
+the twenty third of this month | 03-23 00:00
+the 2nd of next month | 04-02 00:00
+the second week of June | 06-08 00:00 | 06-15 00:00
+the last week in June | 06-24 00:00 | 07-01 00:00
+the remainder of the week | 03-11 00:00 | 03-16 00:00
+tomorrows | 03-12 00:00
 Memorial Day | 05-25 00:00
 the end of the month | 03-31 00:00
 Friday from 2 to 4 | 03-13 14:00 | 03-13 16:00

@@ -1,14 +1,15 @@
 """What the bundle makes of a request, beyond the one call that the planner takes from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dtdr.retrieval.features import Kind
 from dtdr.retrieval.pointer import Guess
 from dtdr.retrieval.retriever import Retriever
+from dtdr.text.clauses import around_each_and, locate
 from dtdr.tools.tool import END, Call
 
-_WORTH_TRYING, _SURE = 0.15, 0.8
+_BARELY, _WORTH_TRYING, _SURE = 0.04, 0.15, 0.8
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,25 @@ class Hints:
         """The words that a first call to this tool would take."""
         best = {parameter: guesses[0] for parameter, guesses in self._guesses(name, ()).items()}
         return {parameter: guess.literal for parameter, guess in best.items() if guess.kind == Kind.SPAN}
+
+    def other_spans(self, name: str, called: Sequence[str]) -> list[tuple[str, str, float]]:
+        """Parameters with the words that were less likely than the best, and their chances."""
+        return [
+            (parameter, guess.literal, guess.probability)
+            for parameter, guesses in self._guesses(name, called).items()
+            for guess in guesses[1:]
+            if guess.kind == Kind.SPAN and guess.probability >= _BARELY
+        ]
+
+    def on(self, request: str) -> "Hints":
+        return Hints(self.retriever, request)
+
+    def two_calls(self, name: str, first_parameter: str) -> Iterator[list[dict[str, str]]]:
+        """Their values, for each way to read it as two orders with one verb: "add A to B and C to D"."""
+        for before, after in around_each_and(self.request):
+            first = self.on(before).values(name)
+            if place := locate(first.get(first_parameter, ""), before):
+                yield [first, self.on(before[: place[0]] + after).values(name)]
 
     def passed_over(self, name: str, called: Sequence[str]) -> list[tuple[str, str]]:
         """Parameters that it would leave out, each with words that had a fair chance. The likeliest is first."""

@@ -26,7 +26,8 @@ FILLER = word_set(
 # These tell two candidates apart, but are no reason to reject one: "dentist appointment" finds "Dentist".
 GENERIC = word_set(
     "note notes list file files document doc pdf txt md copy appointment appt meeting event session entry "
-    "reminder task item line thing next upcoming class reservation booking visit folder spreadsheet photo picture"
+    "reminder task item line thing next upcoming class reservation booking visit folder spreadsheet photo picture "
+    "activity engagement commitment"
 )
 _PAST = {
     "bought": "buy", "paid": "pay", "sent": "send", "took": "take", "taken": "take", "got": "get",
@@ -96,7 +97,7 @@ def unmatched(phrase: str, *texts: str) -> list[str]:
 
 
 def is_generic(word: str) -> bool:
-    return word in GENERIC or word.removesuffix("s") in GENERIC or word == "entries"
+    return word in GENERIC or word.removesuffix("s") in GENERIC or word in ("entries", "activities")
 
 
 def is_vague(span: str) -> bool:

@@ -134,6 +134,7 @@ class Assistant:
             if doubt := _doubt_in_words(task, outcome):
                 reason, task.is_unsure = doubt, False  # One question is enough.
             is_dropped = task.workspace.has_changes and not self._session.is_waiting
+            is_dropped &= not reason.endswith("nothing was changed.")
             outcome.reply = "\n".join([*_findings(task), reason, *(["Nothing was changed."] * is_dropped)])
             if task.has_failed:  # "I meant the dentist" may still mend it.
                 self._remember(replace(task.served, summary=""))

@@ -7,16 +7,18 @@ tools only stage their changes, so where it wavers, each likely one is tried, an
 from collections.abc import Sequence
 
 from dtdr.assistant.hints import Hints
-from dtdr.assistant.skills import corrections
+from dtdr.assistant.skills import corrections, notes
 from dtdr.assistant.task import Action, Fit, Task
 from dtdr.assistant.toolbox import SKILLS
 from dtdr.retrieval.retriever import Learned
 from dtdr.tools.tool import END
 
 _SURE_TO_REMOVE = 0.6
-_SURE, _WORTH_TRYING, _MOST_TRIED = 0.95, 0.03, 3
+_SURE, _WORTH_TRYING, _MOST_TRIED = 0.97, 0.03, 3
 # What a tool's chance is multiplied by, where it finds nothing to act on, and where it works only as a follow-up.
 _IF_IT_MISSES, _IF_IT_FOLLOWS_UP = 0.2, 12.0
+# The bundle can't know that "trip ideas" is a note, and reading one does no harm. This only counts against no tool.
+_READ, _IF_IT_READS_A_NOTE = "read_note", 70.0
 # Against the retriever's half a count, these leave nothing of its own chances.
 _COUNTS = 1000.0
 
@@ -44,8 +46,16 @@ def _weighed(ranking: list[tuple[str, float]], task: Task, hints: Hints) -> dict
     """Empty if nothing changes."""
     if ranking[0][1] >= _SURE:
         return {}
-    likely = [name for name, chance in ranking if name in SKILLS and chance >= _WORTH_TRYING]
+    # What has only a small chance must be a follow-up, or name a note, to make up for it.
+    least = _WORTH_TRYING / 2 if task.earlier or ranking[0][0] == END else _WORTH_TRYING
+    likely = [name for name, chance in ranking if name in SKILLS and chance >= least]
     weights = {name: _weight(task, Action(SKILLS[name], hints.values(name))) for name in likely[:_MOST_TRIED]}
+    if (
+        ranking[0][0] == END
+        and _READ in weights
+        and notes.is_title(task, hints.values(_READ).get("title", ""))
+    ):
+        weights[_READ] = _IF_IT_READS_A_NOTE
     weighed = {name: chance * weights.get(name, 1) for name, chance in ranking}
     best = max(weighed, key=weighed.__getitem__)
     # That an event is missing doesn't make a request small talk. The tool's own question is the answer to that.

@@ -25,7 +25,7 @@ from dtdr.assistant.skills import (
 )
 from dtdr.assistant.task import Action, Fit, Task
 from dtdr.assistant.wording import quotation
-from dtdr.text.wholes import has_later_sentence, whole_task, whole_text
+from dtdr.text.wholes import has_later_sentence, whole_message, whole_name, whole_task, whole_text
 from dtdr.tools.tool import Tool
 
 Skill = Callable[..., str]
@@ -53,11 +53,13 @@ SKILLS = {skill.__name__: skill for skill in [*_READING, *_WRITING]}
 _DICTATED: dict[Skill, tuple[str, Callable[[str, str, list[str]], str]]] = {
     notes.create_note: ("text", whole_text),
     lists.append_note: ("text", whole_text),
-    drafts.draft_email: ("body", whole_text),
-    inbox.reply_to_mail: ("body", whole_text),
+    drafts.draft_email: ("body", whole_message),
+    inbox.reply_to_mail: ("body", whole_message),
+    edits.rename_event: ("title", whole_name),
     reminders.create_reminder: ("text", whole_task),
     reminder_edits.reword_reminder: ("text", whole_text),
 }
+_LIKELY = 0.25
 
 
 def builtin_tools(current: Callable[[], Task]) -> list[Tool]:
@@ -85,7 +87,7 @@ def _schema(skill: Skill) -> dict[str, Any]:
 
 def _run(skill: Skill, current: Callable[[], Task], /, **arguments: str) -> str:
     task = current()
-    return task.call(_completed(task, action_for(task, skill, arguments)))
+    return task.call(_completed(task, _reread(task, action_for(task, skill, arguments))))
 
 
 def action_for(task: Task, skill: Skill, arguments: dict[str, str]) -> Action:
@@ -101,6 +103,20 @@ def action_for(task: Task, skill: Skill, arguments: dict[str, str]) -> Action:
         task.is_whole = has_sentences
         return Action(skill, arguments | {name: whole})
     return Action(skill, arguments)
+
+
+def _reread(task: Task, action: Action) -> Action:
+    """A correction with its whole phrase, or with the pointer's next guess where its first corrects nothing."""
+    skill, given = action
+    if skill is not corrections.correct_last or not task.hints or "right" not in given:
+        return action
+    spans = task.hints.other_spans(skill.__name__, task.called)
+    others = {words: chance for name, words, chance in spans if name == "right" and words != given["right"]}
+    longer = [
+        words for words, chance in others.items() if chance >= _LIKELY and words.startswith(given["right"])
+    ]
+    tries = [Action(skill, given | {"right": words}) for words in [*longer, given["right"], *others]]
+    return next((each for each in tries if task.trial(each).fit != Fit.MISSES), action) if others else action
 
 
 def _completed(task: Task, action: Action) -> Action:

@@ -13,7 +13,7 @@ from dtdr.tools.tool import Call
 _CHANCE_POWER = 2
 # What is left of the confidence where the request is surely a "don't".
 _IF_REFUSED = 0.3
-_UNWANTED = 0.7
+_UNWANTED, _CERTAIN = 0.7, 0.98
 
 
 def doubt(call: Call, turn: Turn, retriever: Retriever, caution: float, step: Step) -> Hold | None:
@@ -28,7 +28,9 @@ def doubt(call: Call, turn: Turn, retriever: Retriever, caution: float, step: St
     chances = dict(zip(retriever.names, retriever.probabilities(request, turn.calls).tolist(), strict=True))
     write_chance = sum(chances[name] for name, tool in retriever.tools.items() if tool.writes)
     # A call with no values, such as an undo, may be just what a "don't" asks for.
-    refusal_chance = moods.get("refusal", 0.0) if call.arguments else 0.0
+    # So may one with several that the bundle is certain of: "tomorrow, not today".
+    is_certain = len(call.arguments) > 1 and chances[call.name] >= _CERTAIN
+    refusal_chance = moods.get("refusal", 0.0) if call.arguments and not is_certain else 0.0
     signals = {"chance": chances[call.name], "write_chance": write_chance, "refusal_chance": refusal_chance}
     step.proposed, step.signals = call, {name: round(value, 3) for name, value in signals.items()}
     # Whether to write at all counts for more than which of two like tools does it.

@@ -109,6 +109,10 @@ def clauses_around(spans: Iterable[str], request: str) -> tuple[int, int]:
     return (touched[0], touched[-1]) if touched else (0, len(request))
 
 
+def around_each_and(text: str) -> list[tuple[str, str]]:
+    return [(text[: link.start()], text[link.end() :]) for link in re.finditer(",? and ", text)]
+
+
 def phrases(request: str) -> list[str]:
     """Cut finer than clauses: at every comma and "and"."""
     return [request[begin:end] for begin, end in phrase_spans(request)]

@@ -13,12 +13,10 @@ _NEEDS_CLOCK = re.compile(
 )
 _UNTICK = re.compile(r"(?i)\b(?:un-?(?:tick|check|mark)|the tick off|haven['’]?t)\b")
 _TICKED = re.compile(r"(?i)\b(?:ticked|checked|done|bought|completed|crossed)\b")
-_TWO_ADDITIONS = re.compile(
-    r"(?i)\b(?:add|put) (.+?) (?:to|on) (.+?),? and (?!e?mail|send|add|put)(.+?) (?:to|on) (.+)"
-)
 _ONE_MORE = re.compile(
     r"(?i)^\W*(?:oh,? |ok,? )?(?:and|plus|what|how)\b|\b(?:also|too|as well|another|again|same for)\b"
 )
+_GOES_ON = re.compile(r"(?i)\W*(?:oh,? |ok,? )?(?:and|also|plus)\b")
 _NEWEST = re.compile(r"(?i)\b(?:last|latest|newest|recent|just)\b")
 _END = re.compile(r"(?i)\b(?:until|till?|end(?:s|ing)?|finish\w*)\b")
 
@@ -55,15 +53,18 @@ def means_one_more(text: str) -> bool:
     return bool(_ONE_MORE.search(text))
 
 
+def is_a_question_word(text: str) -> bool:
+    return text.lower() in ("what", "how", "where", "when", "who")
+
+
+def goes_on(text: str) -> bool:
+    """Whether it begins as the rest of the request before."""
+    return bool(_GOES_ON.match(text))
+
+
 def means_newest(text: str) -> bool:
     return bool(_NEWEST.search(text))
 
 
 def means_an_end(text: str) -> bool:
     return bool(_END.search(text))
-
-
-def two_additions(text: str) -> list[tuple[str, str]]:
-    """Each item with its list, in "add flour to shopping and Rome to trip ideas"."""
-    found = _TWO_ADDITIONS.search(text)
-    return [(found[1], found[2]), (found[3], found[4])] if found else []

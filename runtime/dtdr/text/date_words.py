@@ -25,8 +25,8 @@ WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _HOLIDAYS = {
     "christmaseve": (12, 24), "christmasday": (12, 25), "boxingday": (12, 26), "newyearseve": (12, 31),
-    "christmas": (12, 25), "halloween": (10, 31), "newyearsday": (1, 1), "valentinesday": (2, 14),
-    "stpatricksday": (3, 17),
+    "christmas": (12, 25), "halloween": (10, 31), "newyearsday": (1, 1), "valentines": (2, 14),
+    "stpatricks": (3, 17),
 }  # fmt: skip
 # As the United States has them.
 _MOVING_HOLIDAYS = {
@@ -108,6 +108,8 @@ _DATES = [
     rf"{_MONTH} (?P<day>{_SPELT})(?![ -](?:{_SPELT}|{ORDINAL}|o['’]? ?clock))\b{_NO_CLOCK}(?={_THEN})",
     rf"{_MONTH}\.? (?:the )?(?P<day>{_NTH}){_NO_CLOCK}(?:{_TO}(?P<last>{_NTH}){_NO_CLOCK})?{_YEAR}",
     rf"(?:the )?(?P<day>{_NTH})(?:{_TO}(?:the )?(?P<last>{_NTH}))?(?: of |[ -]){_MONTH}{_YEAR}",
+    rf"(?:the )?(?P<day>{_NTH}) of (?P<which>this|next) month",
+    rf"(?:the )?(?P<week>{'|'.join(ORDINALS[:4])}|last) week (?:of|in) {_MONTH}{_YEAR}",
     rf"(?:the |(?<=day )|(?<=\bon ))(?P<day>\d\d?(?:st|nd|rd|th)"
     rf"|(?:(?<=\bon )|(?<=on the )|(?<=for the )|(?<=day the )){ORDINAL}){_THEN}",
     rf"(?:the )?(?P<nth>{'|'.join(ORDINALS[:4])}|last) (?P<nth_day>{'|'.join(WEEKDAYS)}) (?:of|in) "
@@ -115,18 +117,19 @@ _DATES = [
     rf"(?:in|during|throughout) {_MONTH}(?!\.? \d\d?(?!\d)){_YEAR}",
     r"(?P<holiday>christmas (?:eve|day)|(?:(?<=\bon )|(?<=until )|(?<=till )|(?<=\bis ))"
     r"(?:christmas|halloween|easter(?: sunday)?(?! \w+day)|thanksgiving(?: day)?)"
-    r"|boxing day|new year['’]?s (?:eve|day)|(?:valentine|st\.? patrick)['’]?s day|(?:memorial|labor) day)\b"
-    + _YEAR,
+    r"|boxing day|new year['’]?s (?:eve|day)|(?:valentine|st\.? patrick)['’]?s(?: day|(?= on\b|\W*$))"
+    r"|(?:memorial|labor) day)\b" + _YEAR,
 ]
 _OTHERS = {
-    "near": r"(?:(?:the )?day (?:after|before) )?(?:today|tonight|tonite|tomm?or+ow|tmrw?|tomoz|yesterday)\b"
+    "near": r"(?:(?:the )?day (?:after|before) )?(?:today|tonight|tonite|tomm?or+ow|tmrw?|tomoz|yesterday)s?\b"
     r"|this (?:morning|afternoon|evening|lunchtime)\b|last night\b"
     r"|(?<=\bfor )the day\b(?! after| before| of)",
     "weekday": r"(?:(?P<which>next|this|last)(?: coming)? |(?:the )?(?:coming|upcoming) )?(?P<weekday>"
     r"(?:mon|tues|wednes|wedns|wens|thurs|fri|satur|sun)days?|(?:tues?|thu(?:rs?)?|fri|weds)"
     r"|(?:mon|wed|sat|sun)(?=\.?,? (?:at \d|\d|morning|afternoon|evening|night))"
     r"|(?:(?<=\bon )|(?<=next )|(?<=this )|(?<=[ap]m ))(?:mon|wed|sat|sun))\b(?P<after> after next)?",
-    "period": r"(?P<close>(?:the )?end of )?(?:the rest of )?(?:(?:the )?(?P<which>this|next|last|past|coming"
+    "period": r"(?P<close>(?:the )?end of )?(?P<rest>(?:the )?(?:rest|remainder) of )?"
+    r"(?:(?:the )?(?P<which>this|next|last|past|coming"
     rf"|following) |the |my )(?:(?P<count>{COUNT}) )?(?P<unit>weekend|weeks?|months?|year|(?(count)days|(?!)))\b"
     r"(?P<ahead> ahead)?",
     "shift": rf"(?P<in>in (?:about )?)?{_LENGTH}(?(in)(?:['’]? time| from now)?"
@@ -145,7 +148,10 @@ PIECES = [
     *(("clock", _compile(rf"(?=(?:.{{0,6}}(?P<named>midnight))?){pattern}{_ZONE}")) for pattern in _CLOCKS),
     *((kind, _compile(pattern)) for kind, pattern in _OTHERS.items()),
 ]
+_EVENING_OCCASIONS = "dinner|supper|drinks|party|concert|movie"
+OCCASION = re.compile(rf"\b(?:{_EVENING_OCCASIONS}|breakfast)\b", re.IGNORECASE)
 NEVER_ALONE = {"part", "length"}
+HOLIDAY = _compile(_DATES[-1])
 DURATION = _compile(_LENGTH)
 JOINER = re.compile(
     r"(?:['’]s)?[\s,.]{0,3}(?:(?:at|on|of|from|around|about|by|starting|@)\s{1,2}){0,2}", re.I
@@ -207,7 +213,9 @@ def year_number(words: str, this_year: int) -> int:
 
 def holiday(name: str, year: int = 2000) -> tuple[int, int]:
     """Its month and day."""
-    key = re.sub(r"(?<=giving) day| sunday|\W", "", name.lower())
+    key = re.sub(
+        r"(?:(?<=giving)|(?<=ine['’]s)|(?<=ines)|(?<=ick['’]s)|(?<=icks)) day| sunday|\W", "", name.lower()
+    )
     if key in _HOLIDAYS:
         return _HOLIDAYS[key]
     day = easter(year) if key == "easter" else date(year, 1, 1) + _MOVING_HOLIDAYS[key]
@@ -220,7 +228,7 @@ def part_of_day(phrase: str) -> str:
 
 def hinted_part(text: str) -> str:
     """Dinner at 8 is in the evening, and breakfast at 7 in the morning."""
-    if re.search(r"\b(?:dinner|supper|drinks|party|concert|movie|tonight|evening)\b", text, re.IGNORECASE):
+    if re.search(rf"\b(?:{_EVENING_OCCASIONS}|tonight|evening)\b", text, re.IGNORECASE):
         return "evening"
     return "morning" if re.search(r"\b(?:breakfast|wake|morning)\b", text, re.IGNORECASE) else ""
 

@@ -156,6 +156,7 @@ def _days(pieces: dict[str, re.Match[str]], today: date) -> tuple[date | None, d
         first, after = _period(pieces["period"], today)
         if "weekday" in pieces and day:
             return first + (day.weekday() - first.weekday()) % 7 * _DAY, None
+        first = max(first, today) if pieces["period"]["rest"] else first
         return (after - _DAY, None) if pieces["period"]["close"] else (first, after)
     return day, after
 
@@ -196,6 +197,17 @@ def _calendar_days(parts: dict[str, str | None], today: date) -> tuple[date, dat
     """Without a year or a month, the next such day."""
     if parts.get("nth"):
         return _nth_weekday(parts, today), None
+    if week := parts.get("week"):
+        first, after = _calendar_days(parts | {"week": None}, today)
+        first = (
+            after - 7 * _DAY
+            if after and week.lower() == "last"
+            else first + 7 * (words.day_number(week) - 1) * _DAY
+        )
+        return first, first + 7 * _DAY
+    if which := parts.get("which"):
+        month_start = today + relativedelta(day=1, months=which.lower() == "next")
+        return month_start.replace(day=words.day_number(parts["day"] or "")), None
     if name := parts.get("holiday"):
         years = (
             [words.year_number(parts["year"], today.year)] if parts["year"] else [today.year, today.year + 1]

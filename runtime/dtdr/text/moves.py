@@ -32,6 +32,9 @@ _LONGER = re.compile(
 )
 _TOWARD = re.compile(r"\b(?:to|until|till|for|by) ", re.IGNORECASE)
 _OLD_TIME = re.compile(r"\b(?:instead of|rather than|not |from \D)", re.IGNORECASE)
+# Not one o'clock.
+_A_THING = re.compile(r"(?:(?<=that )|(?<=this )|(?<=other )|(?<=new )|(?<=same ))one ", re.IGNORECASE)
+_FOLLOWING = re.compile(r"\bfollowing \w+day\b|\b\w{3,}day after\b(?! \w)", re.IGNORECASE)
 _NEAR_CHARS = 12
 
 
@@ -52,6 +55,8 @@ def cut_move(request: str, which: str, to: str, now: datetime) -> tuple[str, str
     usable = [link for link in links if read_time(clause[link:], now)]
     cut = min(usable, key=lambda link: abs(link - cut), default=cut)
     stop = named[0] if named and named[0] >= last else len(clause)
+    if one := _A_THING.match(clause, cut):
+        cut = one.end()
     target = _OLD_TIME.split(clause[cut:stop])[0]
     return f"{clause[:cut]}, {clause[stop:]}", target if find_times(target, now) else clause[cut:last]
 
@@ -69,7 +74,8 @@ def moved(start: datetime, has_clock: bool, words: str, now: datetime) -> TimePh
         hour = start.hour % 12 + (0 if half["am"] else 12)
         if hour >= _EARLIEST_HOUR - 1 and hour != start.hour:
             return replace(here, start=start.replace(hour=hour))
-    phrase, step = read_time(words, now), _NEXT.search(words)
+    # "The following Friday" is counted from its own day.
+    phrase, step = read_time(words, start if _FOLLOWING.search(words) else now), _NEXT.search(words)
     # "Next week" is the week after its own, for something that is in next week already.
     is_from_its_own = step and (step["after"] or "following" in step[0])
     if step and (phrase is None or (phrase.until and (start >= phrase.start or is_from_its_own))):
@@ -117,6 +123,11 @@ def is_comparative(words: str) -> bool:
     return bool(_COMPARATIVE.search(words))
 
 
+def has_a_side(words: str) -> bool:
+    """Whether they say before or after, with or without how long."""
+    return bool(_SIDE.search(words))
+
+
 def is_relative(words: str) -> bool:
     return bool(
         _SIDE.search(words) and (_EVE.search(words) or find_duration(words)) or _AT_AN_EDGE.search(words)
@@ -129,7 +140,9 @@ def relative_to(start: datetime, end: datetime, words: str) -> datetime | None:
     length = DAY if eve else find_duration(words)
     if length is None:
         edge = _AT_AN_EDGE.search(words)
-        return edge and (end if edge["end"] else start)
+        if edge is None:
+            return end if side and side["after"] else None
+        return end if edge["end"] else start
     moment = end + length if side and side["after"] else start - length
     part = date_words.PARTS.get(eve["part"].lower()) if eve else None
     return moment.replace(hour=part[1], minute=0) if part else moment

@@ -16,6 +16,9 @@ Place = tuple[int, int]
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 _RECENT = re.compile(r"\b(?:the (?:last|past)|past) (?:\w+ ){0,3}?(?P<unit>minute|hour|day|week|month)", re.I)
+_SIDE_OF_A_CLOCK = re.compile(
+    r"\b(?:before|until|(?P<after>after)) (?:\d|noon|midday|\w+ (?:[ap]m|o'clock))", re.I
+)
 _ALL_DAY = re.compile(r"\b(?:all|whole|full)[ -]day\b", re.IGNORECASE)
 _AROUND_A_TIME = re.compile(
     r"\b(?:at|on|for|in|the|to|from|by|around|about|of|and|it|that|is|its|s|make|do|say|let|lets|how|what|maybe"
@@ -76,11 +79,11 @@ def read_schedule(text: str, now: datetime, at: Place | None = None) -> Schedule
 
 
 def schedule_beside(
-    text: str, subject: Place | None, at: Place | None, now: datetime
+    text: str, subject: Place | None, at: Place | None, now: datetime, is_occasion: bool = False
 ) -> tuple[Schedule, str]:
     """The schedule for the `subject` of `text`, and that subject less any time words at its end.
 
-    Other times in a subject are its own: "ask whether Friday suits".
+    Other times in a subject are its own: "ask whether Friday suits". If it `is_occasion`, a dinner at 8 is at 8 pm.
     """
     if subject is None:
         return read_schedule(text, now, at), ""
@@ -90,10 +93,17 @@ def schedule_beside(
         is_owned = _OWNS_A_DAY.search(before)
         if before.strip() and not _LINK_BEFORE.sub("", after).strip(" .") and not is_owned:
             end = subject[0] + len(_LINK_BEFORE.sub("", before))
-    trimmed = read_schedule(blanked(text, [(begin, end)]), now, at)
+    occasion = date_words.OCCASION.search(text, begin, end) if is_occasion else None
+
+    def without_subject(last: int) -> str:
+        return blanked(
+            text, [(begin, occasion.start()), (occasion.end(), last)] if occasion else [(begin, last)]
+        )
+
+    trimmed = read_schedule(without_subject(end), now, at)
     if any(end <= first < subject[1] for first, _ in trimmed.places):
         return trimmed, text[begin:end]
-    return read_schedule(blanked(text, [subject]), now, at), text[slice(*subject)]
+    return read_schedule(without_subject(subject[1]), now, at), text[slice(*subject)]
 
 
 def read_time(text: str, now: datetime) -> TimePhrase | None:
@@ -133,6 +143,15 @@ def window(phrase: TimePhrase) -> tuple[datetime, datetime]:
     return (phrase.start, phrase.start + HOUR) if phrase.has_clock else (midnight, midnight + DAY)
 
 
+def open_window(phrase: TimePhrase, words: str) -> tuple[datetime, datetime]:
+    """Its `window`, or its day up to or from a clock, where its `words` say "before 3" or "after 3"."""
+    side = _SIDE_OF_A_CLOCK.search(words)
+    if not (side and phrase.has_clock) or phrase.until or phrase.part_of_day:
+        return window(phrase)
+    midnight = phrase.start.replace(hour=0, minute=0, second=0)
+    return (phrase.start, midnight + DAY) if side["after"] else (midnight, phrase.start)
+
+
 def past_window(words: str, now: datetime) -> tuple[datetime, datetime | None] | None:
     """For what can only have happened: mail "on Monday" came last Monday. "Since" leaves the end open."""
     if recent := _RECENT.search(words):
@@ -144,6 +163,11 @@ def past_window(words: str, now: datetime) -> tuple[datetime, datetime | None] |
         step = DAY if not phrase.has_day else 7 * DAY if start - now <= 7 * DAY else relativedelta(years=1)
         start, end = start - step, end - step
     return start, None if words.lower().startswith("since") else end
+
+
+def without_last_link(text: str) -> str:
+    """Less the "for" or "on" that led to a time."""
+    return _LINK_BEFORE.sub("", text) or text
 
 
 def blanked(text: str, places: Iterable[Place]) -> str:

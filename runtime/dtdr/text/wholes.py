@@ -18,6 +18,10 @@ _ENDS_A_TASK = re.compile(
     r"[,;!?]|\.(?:\s|$)|\s-\s|\s(?:and |so )?(?:\w+ ){0,3}(?:remind\w*|list)\b", re.IGNORECASE
 )
 _LEADS_ON = re.compile(r"(?: (?:at|on|for|by|in|due|the|my|when|before|after)){0,4} ?$", re.IGNORECASE)
+_RUNS_ON = re.compile(
+    r" (?!(?:to|in|as|on|for|from|about|with|and|then|instead|rather|not|cc|subject|attach\w*)\b)\w"
+)
+_CAPITALS = re.compile(r"(?<= )(?:[A-Z][a-z]+ )+$")
 _OWNER = re.compile(r"\b(?!(?:it|let|that|there|here|what|s?he|who)['’])\w+['’]s $", re.IGNORECASE)
 # A blanked time is a comma and spaces.
 _PLACE = re.compile(
@@ -39,6 +43,26 @@ def whole_text(span: str, request: str, others: Iterable[str]) -> str:
         return span
     rest = _CLOSER.sub("", request[end:])
     return request[begin:end] + rest if re.search(r"\w", rest) else span
+
+
+def whole_message(span: str, request: str, others: Iterable[str]) -> str:
+    """Like `whole_text`, and also where the words run on with no mark and no link to the order."""
+    begin, end = locate(span, request) or (0, 0)
+    rest = _CLOSER.sub("", request[end:])
+    is_reported = (
+        request[:begin].lower().endswith(" that ") and rest.startswith(", ") and _RUNS_ON.match(rest, 1)
+    )
+    if end and (is_reported or _RUNS_ON.match(rest)) and _next_value(end, request, others) == len(request):
+        return request[begin:end] + rest
+    return whole_text(span, request, others)
+
+
+def whole_name(span: str, request: str, others: Iterable[str]) -> str:
+    """With the capitalised words before it that are in no other value."""
+    begin, end = locate(span, request) or (0, 0)
+    taken = [place[1] for other in others if (place := locate(other, request[:begin]))]
+    capitals = _CAPITALS.search(request, max(taken), begin) if taken else None
+    return request[capitals.start() : end] if capitals else span
 
 
 def has_later_sentence(text: str) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Annotated
 
 from dtdr.assistant import timing, wording
-from dtdr.assistant.matching import words
+from dtdr.assistant.matching import is_vague, words
 from dtdr.assistant.skills import entry_names, numbers, targets
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
@@ -14,7 +14,7 @@ from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_duration
-from dtdr.text.schedules import DAY, HOUR, is_only_time, window
+from dtdr.text.schedules import DAY, HOUR, is_only_time, open_window, window
 
 Period = Annotated[str, "A day or a range, in the user's words"]
 Which = Annotated[str, "The words that name the event"]
@@ -28,10 +28,10 @@ _MAX_GAPS_SHOWN = 4
 
 def list_events(task: Task, when: Period = "") -> str:
     """List the calendar's events for a day or a range."""
-    phrase = timing.time_in(task, when)
-    start, end = window(phrase) if phrase else (task.now, task.now + 7 * DAY)
+    asked = timing.window_in(task, when)
+    start, end = asked or (task.now, task.now + 7 * DAY)
     events = task.calendar.between(start, end)
-    if not events and not phrase:
+    if not events and not asked:
         end = start + _SEARCHED_DAYS * DAY
         events = task.calendar.between(start, end)[:5]
     span = wording.stretch(start, end)
@@ -57,7 +57,7 @@ def find_event(task: Task, event: Which = "", when: Period = "") -> str:
         return numbers.current_time(task, event)
     if not found:
         raise DtdrError(
-            f'I couldn\'t find "{event}" in your calendar.' if event else "Which event do you mean?"
+            "Which event do you mean?" if is_vague(event) else f'I couldn\'t find "{event}" in your calendar.'
         )
     if len(found) > 1:
         return _listed(task, "", found)
@@ -69,7 +69,11 @@ def find_event(task: Task, event: Which = "", when: Period = "") -> str:
 def check_free(task: Task, when: Period = "") -> str:
     """Say whether a day or a time is free."""
     phrase = timing.time_in(task, when)
-    start, end = window(phrase) if phrase else (task.now, task.now + HOUR)
+    if not phrase and len(named := task.calendar.find(task.clause(when))) == 1:  # "Does the dentist clash?"
+        task.speak_of(named[0])
+        text = f"{wording.entry(named[0])}.{clash_note(task, named[0]) or ' Nothing clashes with it.'}"
+        return task.tell(text, task.seal("events", text))
+    start, end = open_window(phrase, task.clause(when)) if phrase else (task.now, task.now + HOUR)
     span, events = wording.stretch(start, end), task.calendar.between(start, end)
     if busy := [event for event in events if event.busy]:
         return _listed(task, f"You are not free {span}. You have:\n", busy)

@@ -24,9 +24,6 @@ def add_contact(
     phone, email = _whole(task, PHONE, phone, name, address), _whole(task, ADDRESS, email, name)
     name = PHONE.sub("", ADDRESS.sub("", wording.tidy(name, task.request, "contact|for|called|named|as")))
     name = re.sub(r"['’]s$", "", " ".join(name.split()).strip(",:;.-( "))
-    # A request's own first word is its verb, as in "put kim@example.org in my contacts".
-    if name.lower() in ("add", "put", "save", "store", "new", "my"):
-        name = ""
     name = (task.focus.person if name and is_vague(name) else name) or " ".join(
         task.ask("What is the contact's name?").split()
     )

@@ -9,6 +9,7 @@ from dtdr.assistant import wording
 from dtdr.assistant.matching import unmatched, words
 from dtdr.assistant.skills import (
     agenda,
+    contacts,
     details,
     drafts,
     edits,
@@ -19,7 +20,7 @@ from dtdr.assistant.skills import (
     reminders,
     targets,
 )
-from dtdr.assistant.skills.revision import revised
+from dtdr.assistant.skills.revision import revised, without_item
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.drafts import Draft
 from dtdr.assistant.storage.reminders import Reminder
@@ -27,8 +28,8 @@ from dtdr.assistant.task import Action, Served, Task
 from dtdr.errors import DtdrError
 from dtdr.text import cues
 from dtdr.text.date_words import DURATION
-from dtdr.text.dates import find_times
-from dtdr.text.moves import is_only_a_step, is_relative, moved
+from dtdr.text.dates import find_duration, find_times
+from dtdr.text.moves import direction_in, is_comparative, is_only_a_step, is_relative, moved
 from dtdr.text.repeats import find_repeat
 from dtdr.text.schedules import is_only_length, is_only_time
 
@@ -59,6 +60,13 @@ def correct_last(
     if not task.earlier:
         raise DtdrError("There is no earlier request to correct, so nothing was changed.")
     last = task.earlier[-1]
+    if wrong and wording.tidy(right, "", "the|a|an|my") == wording.tidy(
+        wrong, "", "the|a|an|my"
+    ):  # "Not Ana."
+        if fewer := without_item(last, wrong):
+            return _instead(task, last, fewer)
+        right = ""
+    right = "" if cues.is_a_question_word(right) else right
     right = wording.tidy(right, task.request) or task.ask("What should it be instead?")
     right = _with_its_unit(right, last)
     if amendment := _amendment(task, last, right, wrong):
@@ -68,12 +76,20 @@ def correct_last(
         done = amendment.skill(task, **amendment.arguments)
         task.amend(last, replace(last, actions=[*last.actions, amendment]))
         return done
+    is_a_detail = people.ADDRESS.fullmatch(right) or people.PHONE.fullmatch(right)
+    if last.actions[-1].skill in (people.find_email, people.find_phone, people.find_contact) and is_a_detail:
+        return contacts.change_contact(task, **{"email" if "@" in right else "phone": right})
     if last.actions[-1].skill is agenda.find_event and not task.calendar.find(right) and task.focus.things:
         # "Where is the dentist?", then "change that to the new clinic".
         if "where" in words(last.request):
             return details.set_event_place(task, "", right)
         return edits.move_event(task, "", right) if is_only_time(right, task.now) else edits.edit_event(task)
-    as_meant = _as_another_kind(last, right) or revised(task, last, right, wrong)
+    return _instead(task, last, _as_another_kind(last, right) or revised(task, last, right, wrong))
+
+
+def _instead(task: Task, last: Served, as_meant: Served) -> str:
+    if last.changes and (as_meant.actions, as_meant.answers) == (last.actions, last.answers):
+        raise DtdrError("That is what I did already, so nothing was changed.")
     if last.changes:
         task.take_back(last)
     done = _serve_again(task, as_meant)
@@ -90,9 +106,12 @@ def ask_again(task: Task, about: Annotated[str, "The other day, person, place or
         return details.invite(task, targets.Meant(spoken), about)
     if last and last.changes and (action := _anew(task, last, about)):
         return task.perform(action)
+    if last and last.changes and _is_another_entry(task, last, about):
+        return _serve_again(task, replace(revised(task, last, about, ""), focus=task.focus))
     if last and last.changes and last.actions[-1].skill in _SETS_A_TIME and _is_a_new_time(task, about):
         return correct_last(task, about)
-    if last and about and (not last.summary or last.actions[-1].skill in _ADDS_UP):
+    is_another_time = last and last.actions[-1].skill is events.create_event and is_only_time(about, task.now)
+    if last and about and (not last.summary or is_another_time or last.actions[-1].skill in _ADDS_UP):
         return _serve_again(task, replace(revised(task, last, about, ""), focus=task.focus))
     if find_times(about, task.now):
         return task.perform(Action(agenda.list_events, {"when": about}))
@@ -116,6 +135,17 @@ def _anew(task: Task, last: Served, about: str) -> Action | None:
     values = task.hints.values(skill.__name__) if task.hints else {}
     is_whole = len(set(values.values())) >= max(2, len(given)) and values.keys() >= given.keys()
     return Action(skill, values) if is_whole and about in values.values() else None
+
+
+def _is_another_entry(task: Task, last: Served, about: str) -> bool:
+    """For "and the boiler service", after an edit of some other event or reminder."""
+    given = last.actions[-1].arguments
+    is_an_event = "event" in given and any(
+        not unmatched(about, each.title) for each in task.calendar.find(about)
+    )
+    return len(last.actions) == 1 and bool(
+        is_an_event or ("reminder" in given and task.reminders.find(about))
+    )
 
 
 def _is_a_new_time(task: Task, about: str) -> bool:
@@ -149,19 +179,21 @@ def _with_its_unit(right: str, last: Served) -> str:
 def _amendment(task: Task, last: Served, right: str, wrong: str) -> Action | None:
     """A change to what `last` made, where that needs no second serving."""
     skills = [
-        action.skill for action in last.actions if action.skill not in (_retime, _end_at, _invite, _readdress)
+        action.skill
+        for action in last.actions
+        if action.skill not in (_retime, _end_at, _invite, _place, _readdress)
     ]
     is_time = is_only_time(right, task.now) or is_only_a_step(right, task.now)
     is_an_event = last.summary and task.focus.things and isinstance(task.focus.things[0], Event)
     if is_an_event and is_time and cues.means_an_end(task.request) and not find_repeat(right, task.now):
         return Action(_end_at, {"words": right})
-    if (
-        skills[-1] is events.create_event
-        and is_an_event
-        and not wrong
-        and _is_a_first_guest(task, last, right)
-    ):
-        return Action(_invite, {"names": right})
+    if skills[-1] is events.create_event and is_an_event and not wrong:
+        if _is_a_first_guest(task, last, right):
+            return Action(_invite, {"names": right})
+        if not is_time and _is_a_place(task, last, right):
+            return Action(_place, {"location": right})
+    if last.summary and skills[-1] in _SETS_A_TIME and is_comparative(right) and find_duration(right):
+        return Action(_retime, {"words": right})
     if last.summary and skills[-1] in _SETS_A_TIME and not is_relative(right):
         is_a_length = is_only_length(right) and not find_times(right, task.now)
         if (is_time and not is_a_length) or (is_a_length and skills[-1] is events.create_event):
@@ -183,6 +215,12 @@ def _is_a_first_guest(task: Task, last: Served, name: str) -> bool:
     return people.is_someone(task, name) and not has_company
 
 
+def _is_a_place(task: Task, last: Served, words: str) -> bool:
+    """Whether the bundle would have taken them for one, at the end of the last request."""
+    values = task.hints.on(f"{last.request} {words}").values("create_event") if task.hints else {}
+    return values.get("location") == words
+
+
 def _last_entries(task: Task) -> targets.Meant:
     meant = targets.Meant(targets.spoken_of(task, "", Event) or [], task.focus.is_series)
     if not any(isinstance(each, Event | Reminder) for each in meant.things):
@@ -198,13 +236,17 @@ def _invite(task: Task, names: str) -> str:
     return details.invite(task, _last_entries(task), names)
 
 
+def _place(task: Task, location: str) -> str:
+    return details.set_event_place(task, "", location)
+
+
 def _retime(task: Task, words: str) -> str:
     meant = _last_entries(task)
     if find_repeat(words, task.now):
         return edits.repeated(task, meant, words)
     if is_only_length(words) and not find_times(words, task.now):
         return details.resize(task, meant, words)
-    return edits.move(task, meant, words)
+    return edits.move(task, meant, words, direction_in(words))
 
 
 def _readdress(task: Task, names: str, wrong: str) -> str:

@@ -63,6 +63,7 @@ def resize_event(
     if timers := [each for each in meant.things if isinstance(each, Reminder)]:
         # Only a timer has a length.
         words = end or length * bool(growth or timers[0].kind == "timer")
+        task.has_missed = not words
         return edits.finished(task, [reminder_edits.reschedule(task, timers[0], words, growth)], False)
     return resize(task, meant, length or end, growth)
 

@@ -15,7 +15,7 @@ from dtdr.assistant.storage.drafts import Draft
 from dtdr.assistant.storage.folders import Person
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
-from dtdr.text import mentions
+from dtdr.text import cues, mentions
 from dtdr.text.clauses import locate
 
 Recipients = Annotated[str, "Addresses or names of the recipients"]
@@ -52,6 +52,8 @@ def draft_email(
     )
     if pointed and isinstance(pointed[0], Draft):  # "Send it to Nancy."
         return changed(task, pointed[0], to=recipients)
+    if (draft := _continued(task, recipients)) and body and pointed is None and not subject:
+        return add_to(task, draft, body, cc=cc, attachments=attachments)
     copies = people.mailboxes(task, cc) if cc else []
     recipients = [each for each in recipients if each not in copies] or recipients
     is_a_document = body.startswith("[text #") or (pointed and isinstance(pointed[0], Document))
@@ -184,6 +186,16 @@ def changed(task: Task, draft: Draft, **changes: Any) -> str:
 
 def message_text(task: Task, body: str) -> str:
     return _sentence(task.text(body, "saying|that says|say|to say"), body, task.request)
+
+
+def _continued(task: Task, recipients: list[Person]) -> Draft | None:
+    """The draft that "and ask her to bring wine" goes on with."""
+    match task.focus.things:
+        case (Draft() as draft,) if (
+            draft.to == recipients and cues.goes_on(task.request) and not task.proposal
+        ):
+            return task.outbox.again(draft)
+    return None
 
 
 def _own_text(task: Task, body: str, subject: str) -> str:

@@ -132,13 +132,14 @@ def stop_repeating(
 ) -> str:
     """End a repeating event or reminder, now or after a day."""
     meant = targets.meant(task, event, "end", context_of(task, event, after), _ENTRIES)
+    entries = [thing for thing in meant.things if isinstance(thing, _ENTRIES)]
+    if single := next((each for each in entries if not each.rule), None):
+        raise DtdrError(f'"{_name(single)}" doesn\'t repeat.')
     last = last_day(after, task.now) if after else None
     while after and not last:
         last = last_day(timing.ask_time(task, "What is its last day?"), task.now)
     changed: list[Event | Reminder] = []
-    for each in (thing for thing in meant.things if isinstance(thing, _ENTRIES)):
-        if not each.rule:
-            raise DtdrError(f'"{_name(each)}" doesn\'t repeat.')
+    for each in entries:
         task.confirm_if_unsure(f'Should "{_name(each)}" stop repeating?')
         if last is None and isinstance(each, Event) and task.calendar.find(each.title, past=True):
             last = each.start.date(), 0  # Its earlier dates stay in the calendar.

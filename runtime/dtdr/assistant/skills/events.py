@@ -5,11 +5,12 @@ from datetime import date, datetime
 from typing import Annotated
 
 from dtdr.assistant import timing, wording
-from dtdr.assistant.matching import words
+from dtdr.assistant.matching import is_vague, words
 from dtdr.assistant.skills import people, targets
 from dtdr.assistant.skills.agenda import Which, clash_note
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.task import Task
+from dtdr.errors import DtdrError
 from dtdr.text.cues import needs_a_clock
 from dtdr.text.dates import TimePhrase, find_duration
 from dtdr.text.mentions import points_back
@@ -33,7 +34,9 @@ def create_event(
 ) -> str:
     """Put a new event, meeting or appointment in the calendar."""
     unread = blanked(task.request, task.used_times)
-    schedule, title = timing.schedule_for(task, when, title, also=repeat or length or invitees)
+    schedule, title = timing.schedule_for(
+        task, when, title, also=repeat or length or invitees, is_occasion=True
+    )
     timeless = blanked(unread, schedule.places)
     location = location or place_after(title, timeless, [invitees, length])
     title = with_its_owner(title, timeless)
@@ -66,6 +69,8 @@ def copy_event(task: Task, event: Which = "", to: NewTime = "") -> str:
     copies = []
     for each in targets.meant(task, event, "copy", context).events:
         start, end, has_clock = new_times(task, each, target, f'When should the copy of "{each.title}" be?')
+        if start == each.start:
+            raise DtdrError(f'"{each.title}" is already on {wording.event_times(each)}.')
         copies.append(copy := task.calendar.copy(each, *edges(start, end, has_clock)))
         details = f'"{each.title}" to {wording.event_times(copy)}.{clash_note(task, copy)}'
         done = task.changed("Copy", "Copied", details)
@@ -96,8 +101,13 @@ def _with_a_clock(task: Task, schedule: Schedule, title: str) -> TimePhrase:
     phrase = schedule.time
     assert phrase
     is_days_long = phrase.until and phrase.until - phrase.start >= DAY
-    if is_days_long and needs_a_clock(title) and not (phrase.has_clock or schedule.is_all_day):
-        # A lunch "next week" doesn't last the week.
+    is_a_month = phrase.until and phrase.start.day == phrase.until.day == 1
+    if (
+        is_days_long
+        and (needs_a_clock(title) or is_a_month)
+        and not (phrase.has_clock or schedule.is_all_day)
+    ):
+        # A lunch "next week" doesn't last the week, nor a birthday "in June" the month.
         return _with_a_clock(task, timing.ask_schedule(task, f'Which day and time is "{title}"?'), title)
     if phrase.has_clock or schedule.is_all_day or is_days_long or not (needs_a_clock(title) or phrase.until):
         return phrase
@@ -124,7 +134,10 @@ def _title(task: Task, span: str, invitees: str) -> str:
     title = wording.tidy(span, task.request, r"an?|my|the|called|titled|named|\d+[- ](?:min(?:ute)?|hour)")
     if invitees and (not title or title.lower() in ("meeting", "call", "lunch", "dinner", "coffee", "event")):
         title = f"{title or 'Meeting'} with {re.sub(r' ?<.*?>', '', invitees)}"
-    return "" if title.lower() in ("event", "something", "it", "this", "that") else wording.capitalised(title)
+    is_unnamed = title.lower() in ("event", "something") or (
+        is_vague(title) and points_back(title.partition(" ")[0])
+    )
+    return "" if is_unnamed else wording.capitalised(title)
 
 
 def _guests(task: Task, title: str, invitees: str) -> tuple[list[tuple[str, str]], str]:

@@ -85,8 +85,10 @@ def _message(task: Task, sender: str, about: str) -> Message:
     )
     if spoken := [each for each in pointed or [] if isinstance(each, Message)]:
         return task.choose("Which email do you mean?", spoken, _label)
-    about = "" if about.lower() in ("last", "first", "latest") else about
-    if not (found := _search(task, sender, about, limit=1)):
+    about = "" if about.lower() in ("last", "first", "latest") or is_vague(about) else about
+    is_a_role = sender.lower().startswith(("the ", "my ")) and about  # They write under another name.
+    found = _search(task, sender, about, limit=1) or (_search(task, "", about, limit=1) if is_a_role else [])
+    if not found:
         raise DtdrError(f"I couldn't find any mail{_described(sender, about)}.")
     return found[0]
 

@@ -27,7 +27,7 @@ _PROSE_WORDS = 4
 
 def append_note(task: Task, title: Title = "", text: Annotated[str, "What to add"] = "") -> str:
     """Add text to the end of an existing note or list."""
-    if done := _append_to_two(task, text):
+    if done := _append_to_two(task):
         return done
     title = wording.tidy(title, task.request)
     spoken = targets.spoken_of(task, title, Document) if not title or mentions.points_back(title) else None
@@ -124,17 +124,19 @@ def clear_list(task: Task, title: Title = "") -> str:
     return task.changed("Remove", "Removed", f'{wording.count(len(gone), "item")} from "{title_of(path)}".')
 
 
-def _append_to_two(task: Task, text: str) -> str:
-    """For "add flour to shopping and Rome to trip ideas", where the planner may see one call or two."""
-    both = [
-        (item, find_notes(task.workspace, title)) for item, title in cues.two_additions(task.clause(text))
-    ]
-    if not both or any(len(paths) != 1 for _, paths in both):
+def _append_to_two(task: Task) -> str:
+    """For "add flour to shopping and Rome to trip ideas", which the bundle takes for one call."""
+    if not (task.hints and len(task.called) == 1 and task.hints.ends_after(task.called)):
         return ""
-    if sum(action.skill is append_note for action in task.served.actions) == 1:
-        for item, (path,) in both:
-            notes.append(task, path, task.text(item))
-    return task.seal("text", text_of(task.workspace, both[-1][1][0]))
+    for calls in task.hints.two_calls(append_note.__name__, "text"):
+        named = [each for each in calls if "text" in each and notes.is_title(task, each.get("title", ""))]
+        paths = [path for each in named for path in find_notes(task.workspace, each["title"])]
+        if len(named) == len(paths) == len(set(paths)) == 2:
+            return [
+                notes.append(task, path, task.text(each["text"]))
+                for path, each in zip(paths, named, strict=True)
+            ][-1]
+    return ""
 
 
 def _complete(task: Task, reminder: str) -> str:

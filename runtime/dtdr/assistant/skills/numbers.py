@@ -14,6 +14,7 @@ from dtdr.assistant.places import Clock, clocks_of
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate
+from dtdr.text.date_words import HOLIDAY
 from dtdr.text.dates import find_times
 from dtdr.text.numbers import SCALES, SPELT, spelt_value
 from dtdr.text.schedules import is_only_time, read_time
@@ -109,8 +110,12 @@ def current_time(
 ) -> str:
     """Tell the time and the date, here or in another place, or the date of another day."""
     # "This year" may be only a part of "New Year's Eve this year".
-    times = (task.request[each.begin : each.end] for each in find_times(task.request, task.now))
+    times = [task.request[each.begin : each.end] for each in find_times(task.request, task.now)]
     when = next((whole for whole in times if when and when in whole), when)
+    if not when and not place:
+        when = next((each for each in times if HOLIDAY.search(each)), "")
+    elif len(own := find_times(when, task.now)) > 1:  # "Is 23 April a Saturday?"
+        when = when[own[0].begin : own[0].end]
     if when and not is_only_time(when, task.now) and when.lower() not in ("now", "right now", "it"):
         raise DtdrError(f'I don\'t know the date of "{when}". Today is {wording.moment(task.now, False)}.')
     phrase = read_time(when, task.now)

@@ -21,7 +21,7 @@ PHONE = re.compile(r"(?<![\w@])\+?\(?\d[\d ().-]{3,}\d(?![\w@])")
 _NAMED_ADDRESS = re.compile(rf"([^,<>]*)<({ADDRESS.pattern})>")
 _NOT_NAMES = FILLER | word_set(
     "email mail address phone number mobile cell contact details info both cc copy invite dr mr mrs ms prof "
-    "friend colleague work home also too"
+    "friend colleague work home also too person people new"
 )
 
 
@@ -126,7 +126,7 @@ def _address_at(span: str, request: str) -> str:
 
 
 def _ask_for_another(task: Task, name: str) -> str:
-    if is_vague(name):
+    if is_vague(name) or set(words(name)) <= _NOT_NAMES:
         return task.ask("Who do you mean?", partial(is_someone, task))
     alike = [word for word in task.contacts.name_words() if word[0] == fold(name)[:1]]
     close = difflib.get_close_matches(fold(name), alike, 1, 0.75)

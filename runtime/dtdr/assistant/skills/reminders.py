@@ -16,8 +16,8 @@ from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.text.dates import TimePhrase, find_duration, find_times
 from dtdr.text.mentions import points_back
-from dtdr.text.moves import direction_in, is_comparative, is_relative, relative_to
-from dtdr.text.schedules import DAY, HOUR, Schedule, is_only_length, window, with_clock
+from dtdr.text.moves import direction_in, has_a_side, is_comparative, is_relative, relative_to
+from dtdr.text.schedules import DAY, HOUR, Schedule, is_only_length, with_clock
 
 Label = Annotated[str, "What it is for"]
 
@@ -102,10 +102,9 @@ def set_timer(task: Task, length: Annotated[str, "How long it runs"] = "", label
 
 def list_reminders(task: Task, when: Period = "") -> str:
     """List the reminders and tasks that are still open."""
-    phrase = timing.time_in(task, when)
-    start, end = window(phrase) if phrase else (None, None)
+    start, end = timing.window_in(task, when) or (None, None)
     span = f" due {wording.stretch(start, end)}" if start and end else ""
-    if not phrase and "overdue" in task.request.lower():
+    if not start and "overdue" in task.request.lower():
         end, span = task.now, " overdue"
     found = task.reminders.due_between(None if start and start <= task.now else start, end)
     if not (found := [each for each in found if each.kind == "reminder"]):
@@ -158,12 +157,15 @@ def _shifted_alarm(task: Task, when: str) -> str:
 def _anchor(task: Task, due: str, event: str, text: str) -> Event | None:
     """The event that the time is counted from, as in "an hour before the dentist"."""
     clause = task.clause(due)
-    if not (is_relative(due) or (event and is_relative(clause) and not find_times(due, task.now))):
+    is_beside_it = is_relative(clause) or (has_a_side(clause) and not find_times(clause, task.now))
+    if not (is_relative(due) or (event and is_beside_it and not find_times(due, task.now))):
         return None
     if not event and text and not is_vague(text):
         named = [each for each in task.calendar.find(text) if not unmatched(text, each.title)]
         if len(named) == 1:
             return named[0]
+        if not named and not task.focus.things:  # So that the question says what is missing.
+            event = text
     return targets.meant(task, event or "", "count from", event).events[0]
 
 

@@ -14,6 +14,7 @@ from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate
 from dtdr.text.date_words import DURATION
 from dtdr.text.dates import find_times
+from dtdr.text.mentions import is_all, listed_items
 from dtdr.text.moves import is_relative, moved
 from dtdr.text.numbers import amounts_in
 from dtdr.text.schedules import is_only_length, is_only_time, read_time
@@ -29,19 +30,23 @@ _ANY = (
     "to", "people", "name", "event", "reminder", "expression",
 )  # fmt: skip
 # A value goes in these only in place of another: to a call without one, it would add something else.
-_NEVER_ADDED = ("cc", "invitees", "draft", "to", "end")
+_NEVER_ADDED = ("cc", "invitees", "draft", "to", "end", "event")
 # A text with this many more words than its correction is only meant in part.
 _PART_WORDS = 3
+_ARTICLES = ("the", "a", "an", "my", "some")
 
 
 def revised(task: Task, last: Served, right: str, wrong: str) -> Served:
     """`last`, as if it had said `right`."""
     if words(right)[:1] == ["other"] or right == "one" or locate(f"other {right}", task.request):
         return replace(last, answers=[])  # It will ask which, again.
+    if is_all(right) and (event := last.actions[-1].arguments.get("event")):  # The whole series.
+        right, wrong = f"all {event}", event
     index, name, old = _place_for(task, last, right, wrong)
     action = last.actions[index]
     value = action.arguments.get(name, "")
-    place = locate(old, value)
+    article = right.partition(" ")[0].lower()
+    place = (article in _ARTICLES and locate(f"{article} {old}", value)) or locate(old, value)
     right = _completed(task, right, old) if name in _TIMES else right
     new = value[: place[0]] + right + value[place[1] :] if place else f"{value} {right}".strip()
     said = locate(value, last.request)
@@ -55,11 +60,31 @@ def revised(task: Task, last: Served, right: str, wrong: str) -> Served:
     return replace(last, request=request, actions=actions)
 
 
+def without_item(last: Served, item: str) -> Served | None:
+    """`last` with one fewer of the people or items that it listed."""
+    *before, (skill, given) = last.actions
+    for name, value in given.items():
+        parts = listed_items(value) if isinstance(value, str) else []
+        kept = [part for part in parts if unmatched(item, part)]
+        if 0 < len(kept) < len(parts):
+            fewer = " and ".join(kept)
+            actions = [*before, Action(skill, given | {name: fewer})]
+            return replace(last, request=last.request.replace(value, fewer), actions=actions)
+    return None
+
+
 def _completed(task: Task, right: str, old: str) -> str:
     """After "Friday at 3", a bare "4" is still on Friday."""
     before, said = read_time(old, task.now), read_time(right, task.now)
-    if not (before and said and before.has_clock and before.has_day) or before.part_of_day or said.until:
+    if (
+        not (before and said and before.has_clock and before.has_day)
+        or before.part_of_day
+        or said.until
+        or (said.has_day and said.has_clock)
+    ):
         return right
+    if before.guessed_half and said.guessed_half and not said.has_day:  # The tool knows best which half.
+        return f"{before.start:%Y-%m-%d} at {said.start.hour % 12 or 12}:{said.start:%M}"
     new = moved(before.start, True, right, task.now)
     return f"{new.start:%Y-%m-%d %H:%M:00}" if new and not said.part_of_day else right
 
@@ -126,10 +151,15 @@ def _parameters_for(task: Task, right: str, taken: set[str]) -> tuple[str, ...]:
 
 
 def _part_like(task: Task, right: str, value: str) -> str:
-    """The one time or name in `value`, if `right` is a time or a name too."""
+    """The one time or name in `value`, if `right` is a time or a name too, or the words that begin as it does."""
     if is_only_time(right, task.now):
         times = [value[each.begin : each.end] for each in find_times(value, task.now)]
         return times[0] if len(times) == 1 else ""
+    own, new = value.split(), right.split()
+    if (
+        len(own) > len(new) > 1 and own[1:].count(new[0]) == 1
+    ):  # "Level 4" for "level 3", "the vet" for "the bank".
+        return " ".join(own[own.index(new[0], 1) :][: len(new)])
     capitalised = [word for word in value.split()[1:] if word.istitle() and word != "I"]
     if (
         right.istitle()
