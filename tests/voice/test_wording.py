@@ -14,6 +14,8 @@ TYPED = {
     "Lunch at 1 P.M. Friday with Bo.": "Lunch at 1pm Friday with Bo",
     "Call at two p M, and at 5:00 p.m. too.": "Call at 2pm, and at 5pm too",
     "Wake me at 6.30.": "Wake me at 6:30",
+    "An alarm for 730 on 23, March.": "An alarm for 7:30 on 23 March",
+    "Invite every one.": "Invite everyone",
     "Wake me at six oh five tomorrow.": "Wake me at 6:05 tomorrow",
     "Dinner Friday seven forty-five with Bo.": "Dinner Friday 7:45 with Bo",
     "Block March 5 10 a.m., and Friday 10-11 a.m.": "Block March 5 10am, and Friday 10-11am",

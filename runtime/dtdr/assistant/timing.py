@@ -40,12 +40,14 @@ def schedule_for(
     is_quoted = wording.quotation(subject, request) is not None
     place = None if is_quoted else locate(subject, request)
     at = at and _with_its_range(task, at)
+    if place and at and at[0] == place[0] and at[1] >= place[1] and (inside := find_times(subject, task.now)):
+        at = (at[0], at[0] + inside[0].end) if inside[0].begin == 0 else at  # "May 2 is Mary's birthday."
     if place and at and place[0] < at[0] < place[1]:
         place = (place[0], place[0] + len(without_last_link(request[place[0] : at[0]])))
     elif (
         place and at and at[0] <= place[0] < at[1] < place[1] and read_time(when, task.now)
     ):  # "Next week's lunch."
-        subject = request[at[1] : place[1]].removeprefix("'s").removeprefix("’s").strip()
+        subject = request[at[1] : place[1]].removeprefix("'s").removeprefix("’s").removeprefix(" is ").strip()
         place = (place[1] - len(subject), place[1])
     schedule, kept = schedule_beside(blanked(request, hidden), place, at, task.now, is_occasion)
     if place and at and place[1] <= at[0]:

@@ -88,7 +88,7 @@ _ZONE = rf"(?: ?(?P<zone>(?-i:{'|'.join(ZONES)})))?(?:ish)?(?!\w)"
 _THEN = (
     r"(?=\s*$|\s*[,;!?)\"”(-]|[.:](?!\d)| (?:on|in|at|to|for|with|and|or|then|that|about|so|please|pls|this"
     r"|next|the|to(?:day|night|mor+ow)|tmrw?|sharp|instead|called|titled|named|every|i|if|but|as|re|thanks"
-    r"|until|till?|from|invit\w+|not|each|daily|weekdays|starting|actually|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b)"
+    r"|until|till?|from|invit\w+|not|is|each|daily|weekdays|starting|actually|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b)"
 )
 _AFTER_DAY = r"(?:(?<=day )|(?<=morrow )|(?<=tonight )|(?<=morning )|(?<=evening )|(?<=afternoon ))"
 _CLOCKS = [

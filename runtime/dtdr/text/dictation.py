@@ -99,6 +99,8 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"\b(?P<lead>(?:for|to|from|by) )(?=\w+[ .-]{_MINUTES}){_CLOCK}(?= {_PART_OF_DAY})", _clock),
     # Whisper leaves out the colon: "Friday at 230".
     (rf"\b({_BEFORE_A_TIME} )([1-9]|1[0-2])(15|30|45){_AFTER_A_TIME}", r"\1\2:\3"),
+    (rf"\b(alarm for )([1-9]|1[0-2])([0-5]\d){_AFTER_A_TIME}", r"\1\2:\3"),
+    (rf"\b(on \d\d?),(?= {_MONTH}\b)", r"\1"),
     (rf"(?<![\w:.,])([1-9]|1[0-2])([0-5]\d)(?= ?[ap]m\b| {_PART_OF_DAY})", r"\1:\2"),
     (r"(\d)(?::00)? ([ap]m)\b", r"\1\2"),
     (

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import Annotated
 
 from dtdr.assistant import timing, wording
-from dtdr.assistant.matching import is_vague, words
+from dtdr.assistant.matching import FILLER, is_vague, words
 from dtdr.assistant.skills import people, targets
 from dtdr.assistant.skills.agenda import Which, clash_note
 from dtdr.assistant.storage.calendar import Event
@@ -132,9 +132,10 @@ def _title(task: Task, span: str, invitees: str) -> str:
     if (quoted := wording.quotation(span, task.request)) is not None:
         return quoted
     title = wording.tidy(span, task.request, r"an?|my|the|called|titled|named|\d+[- ](?:min(?:ute)?|hour)")
+    title = f"Meeting {title}" if title.lower().startswith("with ") else title
     if invitees and (not title or title.lower() in ("meeting", "call", "lunch", "dinner", "coffee", "event")):
         title = f"{title or 'Meeting'} with {re.sub(r' ?<.*?>', '', invitees)}"
-    is_unnamed = title.lower() in ("event", "something") or (
+    is_unnamed = title.lower() in ("event", "something", *FILLER) or (
         is_vague(title) and points_back(title.partition(" ")[0])
     )
     return "" if is_unnamed else wording.capitalised(title)

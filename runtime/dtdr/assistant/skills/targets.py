@@ -114,6 +114,8 @@ def _candidates(task: Task, span: str, context: str, kinds: tuple[type, ...]) ->
         is_series = mentions.means_series(context) or (task.focus.is_series and not is_dated)
         return Meant(things, is_series, is_dated)
     entries = entries_named(task, span, context, kinds)
+    if not is_dated and not means_many(span):  # "The review", of those that were just listed.
+        entries = [each for each in entries if each in task.focus.listed] or entries
     latest = task.focus.latest.get(kind)
     if isinstance(latest, Reminder) and not (is_dated or means_many(span)):  # "The alarm", of several.
         entries = [each for each in entries if each.uid == latest.uid] or entries
