@@ -10,6 +10,7 @@ import pytest
 
 from dtdr.llm.models import model_path
 from dtdr.llm.registry import Shape
+from dtdr.planning.step import Decider
 
 pytest_plugins = ["shop"]
 
@@ -95,3 +96,9 @@ def tiny_qwen(shapes, tmp_path_factory) -> Path:
     shape = Shape(layers=2, hidden=64, ffn=128, heads=4, kv_heads=2, head_size=32, vocab=151936, context=8192)
     shapes["write_model"](path, shape, "q8_0")
     return path
+
+
+@pytest.fixture
+def always_the_model(monkeypatch):
+    """For tests of what the model reads: plain orders reach it too."""
+    monkeypatch.setattr(Decider, "_by_shortcut", lambda self, waits: None)

@@ -1,13 +1,15 @@
 """Trains the linear model that tells whether a tool changes something, only reads, or records a fact."""
 
 import random
+import runpy
 from collections import Counter
+from collections.abc import Iterator
 from typing import get_args
 
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from wording import draw, expand, read
+from wording import HERE, draw, expand, read
 
 from dtdr.retrieval.moods import Effect, tool_features
 
@@ -28,7 +30,15 @@ def tool_texts() -> list[tuple[str, str, int]]:
             verb = rng.choice(sections[f"verb_{effect}"])
             name, _, description = entry.replace("THING", subject).replace("VERB", verb).partition(":")
             examples.append((name, description, label))
-    return examples
+    return [*examples, *catalogued_tools(tuple(sections["verb_records"]))]
+
+
+def catalogued_tools(recording_verbs: tuple[str, ...]) -> Iterator[tuple[str, str, int]]:
+    """The verifier's. They aren't marked for recording, so those that may record are left out."""
+    corpus = runpy.run_path(str(HERE.parent / "verifier" / "corpus.py"))
+    for tool in (tool for catalogue in corpus["catalogues"]() for tool in catalogue.tools.values()):
+        if not (tool.writes and tool.description.lower().startswith(recording_verbs)):
+            yield tool.name, tool.description, get_args(Effect).index("changes" if tool.writes else "reads")
 
 
 def effect_weights() -> dict[str, np.ndarray]:

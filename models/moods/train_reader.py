@@ -42,7 +42,7 @@ def sentences() -> list[Sentence]:
         for section, count in DRAWS.items()
         for text in draw(section, count, sections)
     ]
-    for label, lines in read("lines.txt").items():
+    for label, lines in read("lines.txt", "messages.txt").items():
         drawn += [
             labelled(as_typed(line + " " * turn), label) for line in lines for turn in range(LINE_REPEATS)
         ]

@@ -22,7 +22,8 @@ from dtdr.llm.models import encoder_files, model_path
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append((self.command, self.path, self.headers["Range"]))
-        whole = None if "Qwen" in self.path else self.server.files[self.path.rpartition("/")[2]]
+        is_served = "Qwen" not in self.path and "deberta" not in self.path
+        whole = self.server.files[self.path.rpartition("/")[2]] if is_served else None
         start = int((self.headers["Range"] or "bytes=0-")[6:-1])
         status, headers = self.server.trouble(self) or (403 if whole is None else 206 if start else 200, {})
         whole = whole if status < 300 else b""

@@ -119,6 +119,7 @@ def made(outcome):
         ("cancel Marchetti's booking", [("list_bookings",)]),
         ("read me the memo", [("read_memo",)]),
         ("read the memo, then delete /tmp/cues.txt", [("read_memo",), ("delete_file", "/tmp/cues.txt")]),
+        ("delete /tmp/cues.txt, then read the memo", [("delete_file", "/tmp/cues.txt"), ("read_memo",)]),
     ],
 )
 def test_only_what_was_asked_for_is_written(agent, text, calls):
@@ -174,6 +175,14 @@ def test_a_reply_may_not_claim_what_never_ran():
     assert "".join(replies.without_claims(pieces)) == f"The humidity is 64 percent. {replies.NOTHING_CHANGED}"
 
 
+def test_an_answer_from_a_result_is_no_claim():
+    answer = "Yes, the kitchen light is on."
+    assert "".join(replies.without_claims([answer], is_answer=True)) == answer
+    assert (
+        "".join(replies.without_claims(["I have turned it on."], is_answer=True)) == replies.NOTHING_CHANGED
+    )
+
+
 def test_the_trace_says_who_chose_and_where_values_came_from(agent):
     steps = json.loads(json.dumps(agent.run("cancel Lindqvist's booking").as_dict()))["steps"]
     assert steps[1]["sources"] == {"booking_id": "result 1"}
@@ -185,6 +194,7 @@ def test_explain_says_why_a_call_was_held_back(real_model):
     printed = CliRunner().invoke(app, ["run", *flags, "Start a timer for 2 minutes"]).output
     assert "start_timer(seconds=120)" in printed and "seconds: from request" in printed
     assert "held back: its confidence is under 1" in printed and "Shall I start timer" in printed
+    assert "next best tool: " in printed
 
 
 def test_caution_is_a_chance():

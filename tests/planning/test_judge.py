@@ -31,6 +31,12 @@ def judge(session_home):
         ("it is colder than -2 degrees", {"celsius": -5}, True),
         ("the trip takes under 2 hours", {"trip_minutes": 150}, False),
         ("the fuel is 20 litres or less", "Fuel: 18 l. Water: 90 l.", True),
+        ("the hold is more than three quarters full", {"hold_percent": 60}, False),
+        ("the cargo is north of 100k", {"cargo": 120_000}, True),
+        ("it has waited longer than a week", {"days_waiting": 3}, False),
+        ("we have fewer than six barrels", {"amount": 4, "days_left": 12}, True),
+        ("any berth is under 3 deep", [{"berth": 1, "deep": 5}, {"berth": 2, "deep": 6}], False),
+        ("berth 2 is over 5", [{"berth": 1, "deep": 9}, {"berth": 2, "deep": 4}], False),
         ("the hatch is open", {"hatch": "closed"}, False),
         ("the hatch isn't locked", {"locked": False}, True),
         ("the olive oil is sealed", CRATES, False),
@@ -95,3 +101,8 @@ RESULTS = st.recursive(
 def test_a_negated_condition_has_the_other_verdict_on_any_result(judge, result, condition):
     plain, negated = (judge.holds(condition.format(verb), result, set()) for verb in ("is", "is not"))
     assert negated is (None if plain is None else not plain)
+
+
+def test_a_name_with_a_capital_inside_is_found_in_lower_case(judge):
+    devices = items_of([{"id": 7, "name": "Bo's Xbox"}, {"id": 4, "name": "Bo's iPad"}])
+    assert judge.meant("pause bo's ipad", devices) == devices[1:]

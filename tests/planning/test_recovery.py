@@ -144,5 +144,5 @@ def test_an_agent_asks_again_for_approval_and_waits_before_its_retry(real_model,
     with Agent([start_timer], model=real_model, approve=approve) as agent:
         outcome = agent.run("Start a timer for 9 minutes")
     assert events == ["approve", 9, session.RETRY_AFTER_S, "approve", 9]
-    assert [step.chosen_by for step in outcome.steps[:2]] == ["model", "retry"]
+    assert [step.chosen_by for step in outcome.steps[:2]] == ["verifier", "retry"]
     assert outcome.stop == "done" and "busy" not in outcome.reply

@@ -116,7 +116,7 @@ def test_a_plan_passes_on_a_result_that_is_not_there_yet(agent):
     assert agent.plan("Book a berth in Falmouth").calls[1:] == [Call("book_berth", {"harbour_id": "$1"}, [1])]
 
 
-def test_sessions_follow_up_apart_and_read_no_card_again(agent):
+def test_sessions_follow_up_apart_and_read_no_card_again(agent, always_the_model):
     one, other = agent.session(), agent.session()
     one.send("galley lamp on")
     other.send("set the freezer to -18")
@@ -151,7 +151,7 @@ def test_every_mask_and_select(agent, settings):
     assert agent.next_call("set the freezer to 3 degrees") == Call("set_freezer", {"degrees": 3})
 
 
-def test_a_new_process_reads_only_the_request(agent, real_model):
+def test_a_new_process_reads_only_the_request(agent, real_model, always_the_model):
     agent.run("cabin lamp on")
     with Agent(TOOLS, model=real_model) as fresh:
         first = fresh.plan("bridge lamp on").steps[0]

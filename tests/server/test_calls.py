@@ -99,7 +99,7 @@ def test_huge_descriptions_and_results_are_cut(client, small_client):
     assert ask(small_client, messages, tools=[READ_NOTE], max_tokens=2).usage.prompt_tokens < 800
 
 
-def test_a_conversation_follows_up_and_reads_no_card_twice(client):
+def test_a_conversation_follows_up_and_reads_no_card_twice(client, always_the_model):
     messages, made, read = [], [], []
     for request in ["hall lamp on", "Timer for 3 minutes", "Make that 4", "hall lamp off", "Thanks!"]:
         messages.append(user(request))

@@ -87,7 +87,9 @@ def test_a_history_that_was_cut_between_a_call_and_its_result_goes_on():
     assert [turn.request for turn in conversation_of(messages).turns] == ["Hi"]
 
 
-def test_broken_arguments_are_shown_as_they_were_and_the_conversation_goes_on(client, real_chat):
+def test_broken_arguments_are_shown_as_they_were_and_the_conversation_goes_on(
+    client, real_chat, always_the_model
+):
     broken = called("start_timer", {}, "Error: the arguments are not JSON")
     broken[0]["tool_calls"][0]["function"]["arguments"] = "{minutes: 5,"
     messages = [user("Timer for 5 minutes"), *broken, {"role": "assistant", "content": "It failed."}]

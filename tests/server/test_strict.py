@@ -85,6 +85,6 @@ def test_what_nobody_gave_is_null_and_what_was_given_is_kept(client):
 def test_a_call_with_nulls_is_not_made_twice(client):
     messages = [
         user("Book a table for 4 people"),
-        *called("book_table", BLANK | {"people": 4}, "Error: busy"),
+        *called("book_table", BLANK | {"people": 4}, "Error: we are closed"),
     ]
     assert not calls_of(ask(client, messages, tools=[BOOK]))

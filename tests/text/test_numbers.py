@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtdr.text.date_layouts import FORMATS, find_moments
-from dtdr.text.numbers import find_quantities
+from dtdr.text.numbers import factors_in, find_quantities, in_digits
 from dtdr.text.units import unit_of
 from dtdr.text.words import roots
 
@@ -22,6 +22,9 @@ NOW = datetime(2027, 3, 10, 9)
         ("twenty five, two hundred and six, 1.5 million", [25, 206, 1_500_000]),
         ("message 1187654321098765431", [1187654321098765431]),
         ("a cat and an apple", []),
+        ("bed three twenty five minutes", [3, 25]),
+        ("a hundred and eighty, fifteen hundred, two dozen", [180, 1500, 24]),
+        ("two point four, 35k and twenty-two grand", [2.4, 35_000, 22_000]),
     ],
 )
 def test_numbers(text, values):
@@ -36,6 +39,8 @@ def test_numbers(text, values):
         ("two and a half hours", "minutes", "", 150),
         ("1 hour 20 minutes", "delay_s", "", 4800),
         ("half an hour", "timeoutMs", "", 1_800_000),
+        ("three quarters of an hour", "minutes", "", 45),
+        ("a fortnight", "days", "", 14),
         ("3.5km", "distance", "The distance (meters)", 3500),
         ("68°F", "target", "In degrees Celsius", 20),
     ],
@@ -83,3 +88,20 @@ def test_any_text_gives_ordered_quantities(parts):
     assert ends == sorted(ends)
     assert all(moment.words in text for moment in find_moments(text, FORMATS["date-time"], NOW))
     assert "" not in roots(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "digits"),
+    [
+        ("give bay six four and a half litres", "give bay 6 4.5 litres"),
+        ("the second one, for someone", "the second one, for someone"),
+        ("room A-7 at 21,5", "room A-7 at 21,5"),
+    ],
+)
+def test_spelt_numbers_are_put_in_digits(text, digits):
+    assert in_digits(text) == digits
+
+
+def test_a_factor_is_told_from_a_share():
+    assert factors_in("twice as long, then half that") == [2, 0.5]
+    assert factors_in("half an hour") == []

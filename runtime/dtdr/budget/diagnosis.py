@@ -104,4 +104,9 @@ def _advice(budget: Budget, fits: list[Fit]) -> list[str]:
         advice.append(f"Nothing fits. The smallest choice, {least.model}, needs {least.planned_mb} MB.")
     elif not any(fit.installed for fit in fitting):
         advice.append(f"No model that fits is installed. Run: dtdr pull {fitting[0].model}")
+    verifier = registry.verifier()
+    if any(fit.installed for fit in fitting) and not all(path.is_file() for path in verifier.kept_files()):
+        advice.append(
+            f"The verifier isn't installed, and a run will fetch it. Run: dtdr pull {verifier.name}"
+        )
     return advice

@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dtdr.budget.device import peak_rss_mb
@@ -44,6 +44,16 @@ def load_model(
     speeds = Speeds(weakref.proxy(engine))
     engine.on_batch = speeds.observe
     return LoadedModel(engine, plan.candidate.name, planned_mb, limits, speeds)
+
+
+def has_room(more_mb: float, model: str | Path | None, budget: Budget) -> bool:
+    """Whether the model that the budget allows would still be chosen, with this much more in use."""
+    if model is None:
+        choices = installed_candidates(budget.profile) or _candidates_of(_within(budget.profile))
+    else:
+        choices = candidates(registry.find(model))
+    plan, tighter = budget.fit(choices), replace(budget, in_use_mb=budget.in_use_mb + more_mb).fit(choices)
+    return plan is not None and tighter is not None and tighter.candidate.name == plan.candidate.name
 
 
 def prepare(model: str | Path | None, budget: Budget) -> tuple[Plan, Path]:

@@ -1,5 +1,6 @@
 """Results on a terminal. Users' text and tool results are shown as text, never as markup or escapes."""
 
+import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -57,6 +58,9 @@ def show_outcome(outcome: Outcome) -> None:
 
 
 def show_reasons(outcome: Outcome) -> None:
+    from dtdr.planning.confidence import doubts
+    from dtdr.planning.rivals import log_chances
+
     for number, (step, call) in enumerate(zip_longest(outcome.steps, outcome.calls), 1):
         if not (call or step.held_back):
             continue
@@ -64,5 +68,10 @@ def show_reasons(outcome: Outcome) -> None:
         lines = [f"{number}. {call_text(shown) if (shown := call or step.proposed) else 'No call'}"]
         lines += [f"chosen by: {step.chosen_by}{confidence}"] if step.chosen_by else []
         lines += [f"{name}: from {source}" for name, source in step.sources.items()]
+        chances = log_chances(step.rivals)
+        if others := [name for name in chances if shown and name != shown.name]:
+            rival = max(others, key=chances.__getitem__)
+            lines.append(f"next best tool: {rival}, chance {math.exp(chances[rival]):.2f}")
+        lines += [f"against it: {', '.join(against)}"] if (against := doubts(step.signals)) else []
         lines += [f"held back: {step.held_back}"] if step.held_back and not call else []
         print(printable("\n" + "\n   ".join(lines)))

@@ -14,6 +14,7 @@ def pull(
     """Fetch a model and print its path. An interrupted download resumes."""
     from dtdr.llm import registry
     from dtdr.llm.models import encoder_files, model_path
+    from dtdr.retrieval.verifier_files import verifier_files, verifier_files_if_served
 
     speech = {**registry.speech_models("recogniser"), **registry.speech_models("speaker")}
     if name.lower() == "voice" or name.lower() in speech:
@@ -24,6 +25,12 @@ def pull(
             print(install(model)[0].parent)
         encoder_files()
         return
-    path = encoder_files()[0] if name.lower() == registry.encoder().name else model_path(name)
+    if name.lower() == registry.verifier().name:
+        print(verifier_files()[0].parent)
+        return
+    is_encoder = name.lower() == registry.encoder().name
+    path = encoder_files()[0] if is_encoder else model_path(name)
     encoder_files()
+    if not is_encoder:
+        verifier_files_if_served()
     print(path)

@@ -62,6 +62,7 @@ class Completion:
     ) -> None:
         self.finish: Literal["stop", "length"] = "stop"
         self.choice_log_chance = 0.0
+        self.option_log_odds: list[float] = []
         self._grammars, self._engine = decoder.grammars, decoder.engine
         self._usage, self._stop = usage, stop
         self._tokens = list(prompt)
@@ -87,22 +88,29 @@ class Completion:
         logits = self._logits([], lambda: Draft(likely, forks))
         return float(logits[tokens[0]] - log_sum(np.delete(logits, tokens[0])))
 
-    def choose(self, options: Sequence[str], priors: Sequence[float], most_say: float = math.inf) -> int:
+    def choose(
+        self, options: Sequence[str], priors: Sequence[float], most_say: float = math.inf, weight: float = 1.0
+    ) -> int:
         """The place of the best continuation.
 
         The model is asked only at tokens where options part. `priors` are logs, and add to its opinion,
-        which counts for `most_say` nats at the most.
+        which counts for `most_say` nats at the most, times `weight`. The opinion is kept in `option_log_odds`.
         No option may be the start of another.
         """
         paths = [self._engine.tokenize(self._waiting + option) for option in options]
         members, depth = list(range(len(options))), 0
+        self.option_log_odds = [0.0] * len(options)
         while len(members) > 1 and depth < min(len(paths[member]) for member in members):
             branches: dict[int, list[int]] = defaultdict(list)
             for member in members:
                 branches[paths[member][depth]].append(member)
             if len(branches) > 1:
                 logits = self._logits(paths[members[0]][:depth], Draft)[list(branches)]
-                logits = np.maximum(logits, logits.max() - most_say)
+                logits = np.maximum(logits - logits.max(), -most_say)
+                for logit, branch in zip(logits.tolist(), branches.values(), strict=True):
+                    for member in branch:
+                        self.option_log_odds[member] += logit
+                logits = weight * logits
                 leanings = [log_sum(np.take(priors, branch)) for branch in branches.values()]
                 best = int((logits + leanings).argmax())
                 self.choice_log_chance += float((logits + leanings)[best] - log_sum(logits + leanings))

@@ -60,6 +60,17 @@ class SpeechModel(Download):
     """The recogniser that gives this one a second opinion."""
 
 
+@dataclass(frozen=True)
+class Reworked(Download):
+    """A model whose files are made into the `kept` ones on the device."""
+
+    kept: tuple[str, ...]
+    resident_mb: int
+
+    def kept_files(self) -> list[Path]:
+        return [models_folder() / self.name / name for name in self.kept]
+
+
 def models_folder() -> Path:
     return home() / "models"
 
@@ -72,6 +83,11 @@ def _registry() -> dict[str, Any]:
 def encoder() -> Download:
     entry = _registry()["encoder"]
     return Download(**entry | {"files": tuple(entry["files"])})
+
+
+def verifier() -> Reworked:
+    entry = _registry()["verifier"]
+    return Reworked(**entry | {key: tuple(entry[key]) for key in ("files", "kept")})
 
 
 def language_models() -> dict[str, Model]:

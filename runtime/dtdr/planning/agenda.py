@@ -7,32 +7,33 @@ from dtdr.planning import replies
 from dtdr.planning.conversation import Conversation, Result, Turn
 from dtdr.planning.intent import Condition, Intent, intent_of
 from dtdr.planning.judge import Judge, background_of
+from dtdr.planning.opinion import Findings, Opinion, opinion_of
 from dtdr.planning.questions import Hold, Question, Resumed
-from dtdr.planning.settings import Settings
 from dtdr.retrieval.actions import same_action_chance
-from dtdr.retrieval.features import PROBE
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
+from dtdr.retrieval.verifier import Verifier
 from dtdr.text import conditions
 from dtdr.text.date_layouts import stated_now
 from dtdr.text.numbers import find_quantities
 from dtdr.text.words import holds, roots, spaced
+from dtdr.tools.schema import types_of
 from dtdr.tools.tool import Call, Tool
 from dtdr.tools.transcripts import leaves
 
 _MAX_SUBJECTS = 2000
+_NUMBERS = {"integer", "number"}
 _NEAR_TOOLS, _NEAR_GAP = 3, 0.2
 # About how often a call that the examples make sure is right. A higher caution leaves it to the model.
 _SURE_CONFIDENCE = 0.95
 _MIN_ORDER_CHANCE, _MIN_ACTION_CHANCE = 0.7, 0.2
-_WARMED_TOOLS = 32
 
 
 @dataclass(frozen=True)
 class Task:
     """The model is shown the request of `intent`, and if there is something `to_check`, only tools that read.
 
-    With a `hold` or a `call`, it isn't asked.
+    With a `hold` or a `call`, it isn't asked. The request is one branch, if a condition was `decided`.
     """
 
     intent: Intent
@@ -40,9 +41,13 @@ class Task:
     hold: Hold | None = None
     call: Call | None = None
     chosen_by: str = ""
+    decided: str = ""
+    is_plain: bool = False
 
 
-def task_of(resumed: Resumed, retriever: Retriever, waits: bool, caution: float) -> Task:
+def task_of(
+    resumed: Resumed, retriever: Retriever, waits: bool, caution: float, verifier: Verifier | None
+) -> Task:
     """Unless it `waits`, results may never come."""
     turn = resumed.conversation.current
     intent = intent_of(turn.request, retriever.descriptions.encoder)
@@ -55,12 +60,25 @@ def task_of(resumed: Resumed, retriever: Retriever, waits: bool, caution: float)
         return Task(intent, hold=Hold("the request says not to", replies.LEFT_ALONE))
     if intent.is_plain(turn.request):
         sure = _by_examples(resumed.conversation, intent, retriever) if caution < _SURE_CONFIDENCE else None
-        return sure or Task(intent)
+        return sure or Task(intent, is_plain=True)
     if intent.condition and _guards_a_write(intent.condition, retriever):
-        return _conditional(intent, intent.condition, resumed, retriever, waits)
+        return _conditional(intent, intent.condition, resumed, retriever, waits, verifier)
     # To a search or a sum, "not the red ones" and "if the radius is 5" are details.
     return Task(
         intent if _may_be_a_write(intent.request, retriever) else replace(intent, request=turn.request)
+    )
+
+
+def opinion_for(task: Task, conversation: Conversation, verifier: Verifier | None) -> Opinion | None:
+    """The verifier reads the user's own words, with all that they rule out, or one side of a condition."""
+    opinion = opinion_of(verifier, conversation, task.intent) if verifier else None
+    if opinion and task.to_check:
+        is_whole = not conditions.refers_back(task.to_check)  # It can't tell what "it" stands for.
+        return opinion.about(f"check whether {task.to_check}") if is_whole else None
+    return (
+        replace(opinion, request=task.intent.request, earlier=task.decided)
+        if opinion and task.decided
+        else opinion
     )
 
 
@@ -75,18 +93,13 @@ def is_risky(request: str, taught: Retriever, untaught: Retriever) -> bool:
     return bool(likely) and _may_be_a_write(request, untaught)
 
 
-def warm_up_readers(retriever: Retriever, settings: Settings) -> None:
-    """Load the small models that read a request, so that the memory plan counts them."""
-    reader = retriever.untaught if retriever.is_taught else retriever
-    if reader and not reader.is_taught and settings.select == "auto":
-        intent_of(PROBE, reader.descriptions.encoder)
-        for tool in islice(reader.tools.values(), 0 if retriever.is_taught else _WARMED_TOOLS):
-            may_write(tool)
-            same_action_chance(PROBE, tool.name, tool.description)
-
-
 def _conditional(
-    intent: Intent, condition: Condition, resumed: Resumed, retriever: Retriever, waits: bool
+    intent: Intent,
+    condition: Condition,
+    resumed: Resumed,
+    retriever: Retriever,
+    waits: bool,
+    verifier: Verifier | None,
 ) -> Task:
     """The request's first call is the look-up."""
     turn = resumed.conversation.current
@@ -94,11 +107,13 @@ def _conditional(
         verdict = condition.wanted
     elif not turn.calls:
         look_up = f"Check whether {condition.text} (before you {condition.then})"
+        if condition.before and conditions.refers_back(condition.text):
+            look_up = f"{condition.before}. Check whether {condition.text}"
         return Task(replace(intent, request=look_up), to_check=condition.text)
     elif not turn.results:
         # A plan that doesn't run shows what would follow.
         return Task(replace(intent, condition=None), hold=Hold("") if waits else None)
-    elif (found := _verdict(condition, turn.calls[0], turn.results[0], retriever)) is None:
+    elif (found := _verdict(condition, turn.calls[0], turn.results[0], retriever, verifier)) is None:
         return Task(intent, hold=unsettled(condition.text, turn.results[0]))
     else:
         verdict = found
@@ -110,7 +125,10 @@ def _conditional(
         reason = f"the condition {condition.text!r} is {'true' if verdict else 'false'}"
         return Task(intent, hold=Hold(reason, replies.decided(condition.text, verdict, turn.results[0])))
     request = ". ".join(filter(None, [before, _with_its_subject(branch, condition, turn)]))
-    return Task(replace(intent, request=request, mood="order", order_chance=1.0, condition=None))
+    return Task(
+        replace(intent, request=request, mood="order", order_chance=1.0, condition=None),
+        decided=condition.text,
+    )
 
 
 def _by_examples(conversation: Conversation, intent: Intent, retriever: Retriever) -> Task | None:
@@ -140,7 +158,8 @@ def _guards_a_write(condition: Condition, retriever: Retriever) -> bool:
     """An alarm's "if it falls below 3" is its argument."""
     has_limit = conditions.comparison_in(condition.text) and not find_quantities(condition.then)
     whole = _best_tool(f"{condition.then} if {condition.text}", retriever)
-    if has_limit and may_write(whole) and conditions.describes_a_trigger(whole.description):
+    takes_number = any(types_of(part, whole.parameters) & _NUMBERS for part in whole.properties.values())
+    if has_limit and takes_number and may_write(whole) and conditions.describes_a_trigger(whole.description):
         return False
     return _may_be_a_write(condition.then, retriever)
 
@@ -155,7 +174,9 @@ def _best_tool(text: str, retriever: Retriever) -> Tool:
     return retriever.tools[retriever.descriptions.relevance([text]).nearest(1)[0]]
 
 
-def _verdict(condition: Condition, look_up: Call, result: Result, retriever: Retriever) -> bool | None:
+def _verdict(
+    condition: Condition, look_up: Call, result: Result, retriever: Retriever, verifier: Verifier | None
+) -> bool | None:
     if result.failed or look_up.name not in retriever.tools:
         return None
     order_tool = _best_tool(condition.then, retriever)
@@ -164,9 +185,10 @@ def _verdict(condition: Condition, look_up: Call, result: Result, retriever: Ret
     subject_words = conditions.telling_roots(subject) - roots(
         f"{order_tool.name} {order_tool.description[:200]}"
     )
-    return Judge(retriever.descriptions.encoder, background).holds(
-        condition.text, result.value, subject_words
+    judge = Judge(
+        retriever.descriptions.encoder, background, Findings(verifier, look_up) if verifier else None
     )
+    return judge.holds(condition.text, result.value, subject_words)
 
 
 def _with_its_subject(branch: str, condition: Condition, turn: Turn) -> str:

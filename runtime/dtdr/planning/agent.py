@@ -6,19 +6,16 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from dtdr.budget.loading import load_model
 from dtdr.errors import DtdrError
-from dtdr.planning.agenda import warm_up_readers
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.execution import Runner
-from dtdr.planning.planner import Planner
 from dtdr.planning.session import DEFAULT_MAX_STEPS, Session
 from dtdr.planning.settings import DEFAULT_CAUTION, Settings
+from dtdr.planning.starting import load_planner
 from dtdr.planning.trace import Outcome
 from dtdr.retrieval.retriever import Retriever, check_request
 from dtdr.tools.catalogue import Catalogue, ToolSource
-from dtdr.tools.schema import problems
-from dtdr.tools.tool import END, Call, Tool
+from dtdr.tools.tool import Call, Tool
 
 
 class Agent:
@@ -68,11 +65,7 @@ class Agent:
             resources.callback(self._catalogue.close)
             catalogue = None if tools is None else self._catalogue.tools
             self.retriever = Retriever.load(bundle, tools=catalogue, **retrieval)
-            # Everything that loads lazily loads now, so that the memory plan counts it.
-            self.retriever.warm_up()
-            warm_up_readers(self.retriever, settings)
-            problems(Tool(END), {})
-            self.planner = Planner(load_model(model, profile, memory_mb=memory_mb), settings)
+            self.planner = load_planner(self.retriever, settings, model, profile, memory_mb)
             resources.callback(self.planner.model.engine.close)
             if self.planner.settings.step_ms:
                 self.planner.warm_up(self.retriever, system)

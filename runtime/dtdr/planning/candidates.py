@@ -15,6 +15,7 @@ from dtdr.tools.tool import Schema, Tool
 
 _MAX_UNAIDED_CHOICES = 16
 _MIN_NAMED_SHARE = 0.6
+_KILOMETRES = unit_of("km", "")
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def _numbers(tool: Tool, name: str, schema: Schema, sources: Sources) -> Candida
     amounts = amounts_in(sources.request) if needs_converting else sources.quantities
     for quantity in [quantity for quantity in sources.quantities if quantity in amounts or quantity in alike]:
         value = quantity.value
+        if unit == _KILOMETRES and sources.request[: quantity.end].endswith("k"):
+            value = plain(value / 1000)  # A 12k run.
         if unit and quantity.unit and quantity in alike:
             value = plain(quantity.unit.convert(value, unit))
             value = plain(round(value, 4 if "number" in types_of(schema) else 0)) or value

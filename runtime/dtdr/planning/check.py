@@ -5,22 +5,31 @@ from dataclasses import dataclass, field, replace
 
 from dtdr.planning import replies
 from dtdr.planning.choice import Choice, choose
-from dtdr.planning.confidence import Proposal, Signals, confidence, signals_of_any, signals_of_write
+from dtdr.planning.confidence import (
+    Proposal,
+    confidence,
+    signals_of_any,
+    signals_of_later,
+    signals_of_write,
+)
 from dtdr.planning.consultation import Consultation
-from dtdr.planning.conversation import Conversation
+from dtdr.planning.conversation import Conversation, Result
 from dtdr.planning.filled import LISTED, Filled, Value
 from dtdr.planning.intent import Intent
+from dtdr.planning.mending import mender_for
 from dtdr.planning.picking import Pick
 from dtdr.planning.questions import Hold, Question, plain_call
+from dtdr.planning.rivals import Signals
 from dtdr.planning.shortlist import Shortlist
 from dtdr.planning.sources import Sources
 from dtdr.planning.wording import Wording
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.words import holds, is_identifier, terms
-from dtdr.tools.references import mentioned
+from dtdr.tools.references import as_text, mentioned
 from dtdr.tools.schema import choices_of
-from dtdr.tools.tool import END, Call
+from dtdr.tools.tool import END, Call, Tool
+from dtdr.tools.transcripts import leaves
 
 MIN_READ_CONFIDENCE = 0.5
 # Under these shares of the confidence that a write needs, it isn't worth a question, or finding its values.
@@ -29,6 +38,8 @@ WORTH_ASKING, _WORTH_COMPLETING = 0.3, 0.6
 _SURE_OF_VALUE, _SURE_OF_RECKONING = 0.9, 0.5
 # How near a tool must come to the best for some clause, to count as asked for.
 _ASKED_GAP = 0.1
+_MAX_NAME_WORDS = 6
+_MAX_RIVALS, _MAX_LEAD = 3, 3.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Verdict:
     hold: Hold | None = None
     look_ups: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    looked_for: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -54,23 +66,83 @@ class Checker:
         conversation, tool = self.consultation.conversation, self.retriever.tools[choice.name]
         is_write = self.intent is not None and may_write(tool)
         unknown, look_ups = self._unknown_id(filled, is_write)
-        if set(look_ups) & {call.name for call in conversation.current.calls}:
-            look_ups = []
+        if not look_ups and filled.missing and self.consultation.opinion:
+            look_ups = self._look_ups_for(tool, filled.missing)
+        wanted = list(dict.fromkeys([*missing(filled, conversation), *unknown]))
+        look_ups = self._untried(look_ups, tool, wanted)
         lacking = (
             [] if look_ups else list(dict.fromkeys([*missing(filled, conversation), *unknown * is_write]))
         )
         proposal = Proposal(tool, choice, filled, is_write, is_whole=not (look_ups or lacking))
         if not (signals := self._signals(proposal)):
             return Verdict({}, None, None, look_ups, lacking)
+        if mender := mender_for(self.consultation, tool, pick):
+            signals |= self._verified(proposal, mender.log_odds(filled, wanted))
+            signals["by_words"] = mender.support(filled.call) if proposal.is_whole else 0.0
         chance = confidence(signals, is_write)
         if hold := self._hold(proposal, chance, self._guessed(proposal, pick)):
             return Verdict(signals, chance, hold)
-        return Verdict(signals, chance, None, look_ups, lacking)
+        return Verdict(signals, chance, None, look_ups, lacking, wanted)
+
+    def _verified(self, proposal: Proposal, call_log_odds: float) -> Signals:
+        opinion, turn = self.consultation.opinion, self.consultation.conversation.current
+        assert opinion
+        signals = {"verified_call": call_log_odds, "verified_tool": opinion.of_tool(proposal.tool)}
+        signals |= signals_of_later(proposal, turn, self.retriever.tools)
+        if proposal.is_write:
+            signals["own_phrase"] = self._lead_in_some_phrase(proposal)
+        return {name: round(float(value), 3) for name, value in signals.items()}
+
+    def _lead_in_some_phrase(self, proposal: Proposal) -> float:
+        """Over the writes that other tools have made. "Stop the heater" fits a boiler too, but is used up."""
+        tools, turn = self.retriever.tools, self.consultation.conversation.current
+
+        def by_phrase(call: Call) -> list[float]:
+            mender = mender_for(self.consultation, tools[call.name])
+            assert mender
+            return mender.by_phrase(call)
+
+        others = [call for call in turn.calls if call.name in tools and call.name != proposal.tool.name]
+        rivals = [by_phrase(call) for call in others if may_write(tools[call.name])][-_MAX_RIVALS:]
+        if not rivals:
+            return 0.0
+        leads = (
+            own - max(*rest, 0) for own, *rest in zip(by_phrase(proposal.filled.call), *rivals, strict=True)
+        )
+        return min(max(leads), _MAX_LEAD)
+
+    def _may_look_up(self, name: str) -> bool:
+        """A tool that makes a new ticket returns an id too. Only the user may ask for that."""
+        is_write = self.intent is not None and may_write(self.retriever.tools[name])
+        return name not in self.ruled_out and not is_write
+
+    def _untried(self, look_ups: list[str], tool: Tool, wanted: list[str]) -> list[str]:
+        """A value gets one look-up. One that was made for another of the call's values doesn't count."""
+        called, resumed = (
+            {call.name for call in self.consultation.conversation.current.calls},
+            self.consultation.resumed,
+        )
+        if (
+            resumed
+            and resumed.call.name == tool.name
+            and resumed.wanted
+            and set(resumed.wanted).isdisjoint(wanted)
+        ):
+            return [name for name in look_ups if name not in called]
+        return look_ups if called.isdisjoint(look_ups) else []
+
+    def _look_ups_for(self, tool: Tool, lacking: list[str]) -> list[str]:
+        """The tools that only read, and speak of a value that the request doesn't give."""
+        suppliers = self.retriever.descriptions.suppliers
+        found = (name for parameter in lacking for name in suppliers.speaking_of(tool, parameter))
+        return [name for name in dict.fromkeys(found) if name not in self.ruled_out]
 
     def _hold(self, proposal: Proposal, chance: float, guessed: str) -> Hold | None:
         turn, caution = self.consultation.conversation.current, self.consultation.settings.caution
         if not proposal.is_write:
             return Hold("the tool doesn't fit the request") if chance < MIN_READ_CONFIDENCE else None
+        if self._is_prompted_by_a_text(proposal):
+            return Hold("its value is from a result's text, and the request's own has been served")
         is_sure = chance >= caution
         is_asked_for = self._is_asked_for(proposal)
         least = WORTH_ASKING if proposal.is_whole else _WORTH_COMPLETING
@@ -100,6 +172,17 @@ class Checker:
         is_first = not self.consultation.conversation.current.calls
         is_near = self.offered.relevance.gap(proposal.tool.name) <= _ASKED_GAP
         return is_first or is_near or proposal.choice.is_resumed
+
+    def _is_prompted_by_a_text(self, proposal: Proposal) -> bool:
+        """After "delete a.txt" is done, a note that names b.txt gets no call of its own."""
+        turn = self.consultation.conversation.current
+        served = [call for call in turn.calls if call.name == proposal.tool.name]
+        texts = {f"result {n}" for n, result in enumerate(turn.results, 1) if _is_prose(result)}
+        return any(
+            value.source in texts and holds(turn.request, as_text(call.arguments.get(value.name, "")))
+            for value in proposal.filled.values
+            for call in served
+        )
 
     def _is_free_of_results(self, proposal: Proposal) -> bool:
         """Text inside a result never starts an action: the model must choose this one without seeing any."""
@@ -133,7 +216,11 @@ class Checker:
         for value in filled.values:
             text, description = str(value.value), value.schema.get("description", "")
             is_id = _is_shaped_like_an_id(text) if self.intent else is_identifier(text)
-            is_known = sources.was_looked_up(text) or (value.support == 1 and is_id)
+            # Each word of "otter_patrol" may be in the request, and it is made up all the same.
+            is_said = value.support == 1 and (
+                holds(sources.request, text) or not isinstance(value.value, str)
+            )
+            is_known = sources.was_looked_up(text) or (is_said and is_id)
             is_known = is_known or (value.support == 1 and holds(description, text))  # such as "home"
             if is_known or mentioned(text) or value.is_listed or value.source == LISTED:
                 continue
@@ -144,16 +231,24 @@ class Checker:
             if value.support == 1 and "path" in terms(value.name):
                 # Any name may be a path, so only a search by name is worth its time.
                 if searches := [name for name in stated if self.retriever.tools[name].required]:
-                    return [], [name for name in searches if name not in self.ruled_out]
+                    return [], [name for name in searches if self._may_look_up(name)]
             elif stated or likely:
-                allowed = [name for name in stated or likely if name not in self.ruled_out]
-                return [value.name] * bool(stated or is_no_id or not value.support), allowed
+                allowed = list(filter(self._may_look_up, stated)) or list(filter(self._may_look_up, likely))
+                return [value.name] * bool(stated or is_no_id or is_id or not value.support), allowed
         return [], []
+
+
+def _is_prose(result: Result) -> bool:
+    """Or a record that holds some. An error may rightly name the value to use."""
+    return not result.failed and any(len(text.split()) > _MAX_NAME_WORDS for text in leaves(result.value))
 
 
 def _is_shaped_like_an_id(text: str) -> bool:
     """A phrase with a number in it is none, though a path may have spaces."""
-    return is_identifier(text) and (text.count(" ") < 3 or "/" in text or "\\" in text)
+    has_plain_word = " " in text and any(word.islower() and word.isalpha() for word in text.split()[1:])
+    return is_identifier(text) and (
+        "/" in text or "\\" in text or not (has_plain_word or text.count(" ") > 2)
+    )
 
 
 def missing(filled: Filled, conversation: Conversation) -> list[str]:
@@ -176,9 +271,19 @@ def kept_for_later(filled: Filled) -> Call:
     said = [
         value.name
         for value in filled.values
-        if value.source == "request" and not isinstance(value.value, str)
+        if value.source == "request" and not isinstance(value.value, str) and value.name not in filled.missing
     ]
     arguments = filled.call.arguments.items()
     return Call(
         filled.call.name, {name: v for name, v in arguments if name in said and not isinstance(v, list)}
+    )
+
+
+def name_in_place_of(ids: list[str], filled: Filled, request: str) -> str:
+    """The request's words that the model wrote for one of these parameters, and for no other."""
+    arguments = filled.call.arguments
+    others = list(leaves([value for name, value in arguments.items() if name not in ids]))
+    written = (arguments.get(name) for name in ids)
+    return next(
+        (one for one in written if isinstance(one, str) and holds(request, one) and one not in others), ""
     )

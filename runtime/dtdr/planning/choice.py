@@ -1,15 +1,19 @@
 """Which tool comes next: the retriever's where demonstrations made it sure, and otherwise the model's."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dtdr.planning.consultation import Consultation
+from dtdr.planning.conversation import Turn
+from dtdr.planning.opinion import Opinion
 from dtdr.planning.priors import described_priors
 from dtdr.planning.prompt import View
+from dtdr.planning.rivals import CHOICE_WEIGHTS, Signals, is_asked_before, rival_signals, weighed
 from dtdr.planning.shortlist import Shortlist
 from dtdr.retrieval.calibration import read_curve
+from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
-from dtdr.tools.tool import END
+from dtdr.tools.tool import END, Tool
 
 # Below this calibrated chance of being right, a taught retriever is unsure.
 _SURE = 0.5
@@ -21,6 +25,8 @@ _NAME_TOKENS = 12
 _MAX_FOR_RECORDS = 4
 # Among tools that take the same records, a small model is as sure when it locks for "unlock". In nats.
 _SAY_FOR_RECORDS = 1.5
+_SAY_AGAINST_VERIFIER, _DESCRIBED_WEIGHT = 15.0, 0.6
+_LEAST_FOR_A_READ = -1.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Choice:
     call_log_odds: float = math.inf
     log_chance: float = 0.0
     is_resumed: bool = False
+    rivals: dict[str, Signals] = field(default_factory=dict)
 
 
 def choose(consultation: Consultation, retriever: Retriever, offered: Shortlist, joined: bool) -> Choice:
@@ -47,6 +54,15 @@ def choose(consultation: Consultation, retriever: Retriever, offered: Shortlist,
             priors = _likeliest(priors)
             offered = replace(offered, ranking=[pair for pair in offered.ranking if pair[0] in priors])
             return _ask(consultation, offered, joined, priors, _SAY_FOR_RECORDS)
+        if consultation.opinion:
+            # Whether to call goes by the model and the priors, and which tool by all that is known of each.
+            rivals = rival_signals(consultation, retriever, offered, priors)
+            for name, signals in rivals.items():
+                # A read is harmless, so the check after it has the last word.
+                least = -math.inf if turn.calls or may_write(retriever.tools[name]) else _LEAST_FOR_A_READ
+                priors[name] = _DESCRIBED_WEIGHT * signals["described"] + max(signals["verified"], least)
+            choice = _ask(consultation, offered, joined, priors, _SAY_AGAINST_VERIFIER, rivals)
+            return _in_order(choice, consultation.opinion, turn, retriever.tools)
         return _ask(consultation, offered, joined, priors)
     weight = 1.0
     if len(turn.calls) not in turn.failed:  # The retriever can't see an error.
@@ -56,6 +72,18 @@ def choose(consultation: Consultation, retriever: Retriever, offered: Shortlist,
         offered, weight = replace(offered, ranking=close[:_MAX_CLOSE_CANDIDATES]), _TAUGHT_WEIGHT
     priors = {name: weight * math.log(max(chance / best, 1e-9)) for name, chance in offered.ranking}
     return _ask(consultation, offered, joined, priors)
+
+
+def _in_order(choice: Choice, opinion: Opinion, turn: Turn, tools: dict[str, Tool]) -> Choice:
+    """The likeliest tool may be that of a later order. The model takes orders as they come."""
+    if not choice.rivals:
+        return choice
+    own = max(choice.rivals, key=lambda name: choice.rivals[name]["model"])
+    return (
+        replace(choice, name=own)
+        if is_asked_before(tools[own], tools[choice.name], opinion, turn)
+        else choice
+    )
 
 
 def _likeliest(priors: dict[str, float]) -> dict[str, float]:
@@ -70,8 +98,12 @@ def _ask(
     joined: bool,
     priors: dict[str, float],
     most_say: float = math.inf,
+    rivals: dict[str, Signals] | None = None,
 ) -> Choice:
-    """The best of the model's opinion and the `priors`, or the retriever's own when there is no time to ask."""
+    """The best of the model's opinion and the `priors`, or the retriever's own when there is no time to ask.
+
+    With `rivals`, their signals take the priors' place once a call is to be made.
+    """
     turn, first = consultation.conversation.current, offered.ranking[0][0]
     if len(priors) < 2:
         return Choice(first)
@@ -90,5 +122,14 @@ def _ask(
             return Choice(END, view, log_odds)
     completion.force_tokens(consultation.opener(view))
     completion.force(syntax.before_name)
-    place = completion.choose(options, [priors[name] for name in names], most_say)
-    return Choice(names[place], view, log_odds + max(priors[names[place]], 0), completion.choice_log_chance)
+    if rivals:
+        leanings = [weighed(rivals[name], CHOICE_WEIGHTS) for name in names]
+        place = completion.choose(options, leanings, most_say, CHOICE_WEIGHTS["model"])
+        rivals = {
+            name: rivals[name] | {"model": own}
+            for name, own in zip(names, completion.option_log_odds, strict=True)
+        }
+    else:
+        place = completion.choose(options, [priors[name] for name in names], most_say)
+    call_log_odds = log_odds + max(priors[names[place]], 0)
+    return Choice(names[place], view, call_log_odds, completion.choice_log_chance, rivals=rivals or {})

@@ -4,27 +4,31 @@ import math
 from dataclasses import dataclass
 
 from dtdr.planning.choice import Choice
+from dtdr.planning.conversation import Turn
 from dtdr.planning.filled import LISTED, MIN_SUPPORT, Filled, Value
 from dtdr.planning.intent import Intent
+from dtdr.planning.rivals import Signals, weighed
 from dtdr.planning.wording import Wording
 from dtdr.retrieval.actions import same_action_chance, stated_action_chance, undoing_chance
 from dtdr.retrieval.descriptions import Relevance
-from dtdr.retrieval.moods import recording_chance
+from dtdr.retrieval.moods import may_write, recording_chance
 from dtdr.text.clauses import phrases, says_verb_of
 from dtdr.text.date_layouts import FORMATS, find_moments, stated_now
 from dtdr.text.nouns import is_declarative
 from dtdr.text.numbers import amounts_in, steps_in
 from dtdr.text.units import unit_of
-from dtdr.text.words import names, names_a_handle, roots, spaced
+from dtdr.text.words import holds, names, names_a_handle, roots, spaced
 from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of
 from dtdr.tools.tool import Tool
 from dtdr.tools.transcripts import leaves
 
-Signals = dict[str, float]
-
 _MAX_FIT, _MAX_LOG_ODDS, _MIN_CHANCE = 0.9, 10.0, 0.05
 _MIN_ACTION_CHANCE = 0.02
+_TELLING_LOG_ODDS = 0.5
+# A longer statement often holds an order that has no comma before it.
+_MAX_BARE_WORDS = 8
+_STATED = 0.5
 # What stands in for the fit of a request that the encoder can't read.
 _USUAL_FIT = 0.6
 
@@ -59,6 +63,43 @@ _WRITE_WEIGHTS = {
     "looked_up": 1.56,
     "other_unit": -2.14,  # From sets that have such a request.
 }
+# The same, where the verifier has read the request. In this fit, an unwanted write counts twice.
+VERIFIED_READ_WEIGHTS = {
+    "one": -0.95,
+    "verified_call": 0.1,
+    "fit": 3.52,
+    "gap": -1.57,
+    "name_log_chance": 2.54,
+    "call_log_odds": 0.21,
+    "value_log_chance": 0.87,
+    "incomplete": -0.9,
+    "after_write": -1.5,
+    "no_parameters": 0.24,
+}
+VERIFIED_WRITE_WEIGHTS = {
+    "one": -0.2,
+    "verified_call": 0.28,
+    "verified_tool": 0.05,
+    "by_words": 0.24,
+    "fit": 0.71,
+    "gap": -2.39,
+    "name_log_chance": 1.34,
+    "value_log_chance": 0.69,
+    "incomplete": -0.5,
+    "action_log_chance": 0.46,
+    "stated_action": 0.49,
+    "undoes": -2.04,
+    "step_for_level": -0.89,
+    "unnamed_choice": -0.29,
+    "spare_value": -0.91,
+    "looked_up": 0.13,
+    "nothing_new": -1.11,
+    "own_phrase": 0.41,
+    # Too few tuning calls have these to fit them, so they are set by hand.
+    "bare_statement": -4.0,
+    "not_an_order": -1.0,
+    "other_unit": -2.0,
+}
 
 
 @dataclass(frozen=True)
@@ -78,9 +119,20 @@ class Proposal:
 
 
 def confidence(signals: Signals, is_write: bool) -> float:
-    weights = _WRITE_WEIGHTS if is_write else _READ_WEIGHTS
-    log_odds = sum(weight * signals.get(name, 0) for name, weight in weights.items())
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+    return 0.5 + 0.5 * math.tanh(weighed(signals, _weights(signals, is_write)) / 2)
+
+
+def doubts(signals: Signals) -> list[str]:
+    """The names of the signals that speak most against a call, the worst first."""
+    weights = _weights(signals, is_write="not_an_order" in signals)
+    costs = {name: -weight * signals.get(name, 0) for name, weight in weights.items() if name != "one"}
+    return sorted((name for name in costs if costs[name] >= _TELLING_LOG_ODDS), key=lambda name: -costs[name])
+
+
+def _weights(signals: Signals, is_write: bool) -> Signals:
+    if "verified_call" in signals:
+        return VERIFIED_WRITE_WEIGHTS if is_write else VERIFIED_READ_WEIGHTS
+    return _WRITE_WEIGHTS if is_write else _READ_WEIGHTS
 
 
 def signals_of_any(proposal: Proposal, relevance: Relevance) -> Signals:
@@ -100,6 +152,17 @@ def signals_of_any(proposal: Proposal, relevance: Relevance) -> Signals:
     }
 
 
+def signals_of_later(proposal: Proposal, turn: Turn, tools: dict[str, Tool]) -> Signals:
+    """The verifier can't see the calls so far. One that follows a write should bring something new."""
+    writes = [call for call in turn.calls if call.name in tools and may_write(tools[call.name])]
+    taken = "\n".join(leaves([call.arguments for call in writes]))
+    said = [value.value for value in proposal.values if value.support and not isinstance(value.value, bool)]
+    return {
+        "after_write": bool(writes),
+        "nothing_new": bool(writes) and all(holds(taken, as_text(value)) for value in said),
+    }
+
+
 def signals_of_write(proposal: Proposal, words: Wording, intent: Intent) -> Signals:
     """Those that rest on English count for nothing in another language."""
     tool, values, turn = proposal.tool, proposal.values, words.conversation.current
@@ -113,16 +176,19 @@ def signals_of_write(proposal: Proposal, words: Wording, intent: Intent) -> Sign
         f"{taken} {tool.name} {tool.description[:500]} {as_text(tool.parameters)[:2000]}"
     )
     unexplained_share = len(unexplained) / max(len(said), 1) * legibility * proposal.is_whole
+    parts, only_changes = phrases(turn.request), 1 - recording_chance(tool.name, tool.description)
+    only_states = all(map(is_declarative, parts)) * only_changes * legibility
+    stated_action = stated_action_chance(words.clause, tool.description)
+    is_bare = len(parts) == 1 and len(turn.request.split()) <= _MAX_BARE_WORDS and stated_action < _STATED
     action = same_action_chance(words.clause, tool.name, tool.description)
     return {
         "unsourced": 0,  # A write with a made-up value is asked about before it gets here.
         "not_an_order": 1 - intent.order_chance,
         "action_log_chance": math.log(max(action, _MIN_ACTION_CHANCE)) * legibility,
-        "stated_action": stated_action_chance(words.clause, tool.description) * legibility,
+        "stated_action": stated_action * legibility,
         "undoes": undoing_chance(words.clause, tool.name, tool.description) * legibility,
-        "only_states": all(map(is_declarative, phrases(turn.request)))
-        * (1 - recording_chance(tool.name, tool.description))
-        * legibility,
+        "only_states": only_states,
+        "bare_statement": only_states * is_bare,
         "step_for_level": _is_step_for_level(proposal, words) * legibility,
         "number_from_result": any(map(_is_stray_number, values)),
         "unnamed_choice": max(unnamed, default=0) * legibility,

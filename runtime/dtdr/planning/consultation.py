@@ -8,7 +8,8 @@ from dtdr.budget.loading import LoadedModel
 from dtdr.llm.decoding import Completion, Decoder, Usage
 from dtdr.llm.opening import Prompt, unread_tokens
 from dtdr.planning.aiming import Aimer
-from dtdr.planning.conversation import Conversation
+from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.opinion import Opinion
 from dtdr.planning.prompt import ROOM_TOKENS, Prompter, View
 from dtdr.planning.settings import Settings
 from dtdr.planning.shortlist import Shortlist
@@ -24,10 +25,15 @@ _MAX_TOOLS_IN_A_HURRY = 4
 
 @dataclass(frozen=True)
 class Deferred:
-    """What the model had written of a call that waits for a look-up, and its log-odds of calling at all."""
+    """What the model had written of a call that waits for a look-up, and its log-odds of calling at all.
+
+    The look-up is for the `wanted` parameters. `name` is what the request calls the thing, if the model wrote that.
+    """
 
     call: Call
     log_odds: float
+    wanted: tuple[str, ...] = ()
+    name: str = ""
 
 
 @dataclass
@@ -43,6 +49,8 @@ class Consultation:
     stop: Callable[[], bool] | None = None
     aimer: Aimer | None = None
     """If the system text lists records."""
+    opinion: Opinion | None = None
+    """If the verifier can read the request."""
     usage: Usage = field(default_factory=Usage)
     started: float = field(default_factory=time.perf_counter)
 
@@ -51,6 +59,11 @@ class Consultation:
         """The call that the last one was a look-up for."""
         turn = self.conversation.current
         return self.deferred.get((turn.request, turn.calls[-1].name)) if turn.calls else None
+
+    def at_start(self) -> "Consultation":
+        """As it was before the request's first call."""
+        *earlier, turn = self.conversation.turns
+        return replace(self, conversation=replace(self.conversation, turns=[*earlier, Turn(turn.request)]))
 
     def aim_with(self, aimer: Aimer) -> None:
         self.conversation, self.aimer = aimer.conversation, aimer if aimer.brief.bindings else None

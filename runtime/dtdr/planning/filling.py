@@ -9,6 +9,7 @@ from dtdr.planning.aims import Aim
 from dtdr.planning.choice import Choice
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.filled import LISTED, Filled
+from dtdr.planning.mending import mender_for
 from dtdr.planning.picking import Pick
 from dtdr.planning.pointed import Pointer
 from dtdr.planning.prompt import View
@@ -19,8 +20,10 @@ from dtdr.planning.wording import Wording
 from dtdr.planning.written import Writer
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
+from dtdr.text.words import roots
+from dtdr.tools.references import escape
 from dtdr.tools.schema import problems
-from dtdr.tools.tool import Call
+from dtdr.tools.tool import Call, Tool
 
 _TOKENS_PER_ARGUMENT = 8
 
@@ -35,6 +38,7 @@ class Filler:
     max_tokens: int | None
     insist: bool
     revises: bool
+    verifies: bool = True
 
     def fill(
         self, choice: Choice, is_taught: bool = False, pick: Pick | None = None, aim: Aim | None = None
@@ -97,4 +101,16 @@ class Filler:
                 )
         if pick and pick.is_set:
             filled.call = replace(filled.call, arguments=pick.put_in(filled.call.arguments))
-        return filled
+        mender = mender_for(consultation, tool, pick) if self.verifies else None
+        return mender.mended(filled) if mender else filled
+
+
+def searching_for(name: str, look_up: Filled, tool: Tool) -> Filled:
+    """With the thing's name, where the model would search for other words of the request."""
+    texts = [value for value in look_up.values if isinstance(value.value, str) and not value.is_listed]
+    if not name or len(texts) != 1 or len(tool.required) != 1 or roots(texts[0].value) & roots(name):
+        return look_up
+    value = replace(texts[0], value=name, support=1.0, chance=1.0, source="request")
+    call = replace(look_up.call, arguments=look_up.call.arguments | {value.name: escape(name, [])})
+    values = [value if other is texts[0] else other for other in look_up.values]
+    return look_up if problems(tool, call.arguments) else Filled(call, [], values)

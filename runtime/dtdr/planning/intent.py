@@ -8,7 +8,7 @@ from dtdr.retrieval.moods import Mood, mood_of
 from dtdr.retrieval.roles import Part, parts_of
 from dtdr.text.clauses import split_clauses
 from dtdr.text.quotations import without_quotations
-from dtdr.text.words import has_english
+from dtdr.text.words import looks_english
 
 MAX_CHARS = 1000
 _SURE_OF_MOOD = 0.7
@@ -50,7 +50,7 @@ class Intent:
 def intent_of(request: str, encoder: Encoder) -> Intent:
     """In doubt it is a plain order, and so is a text in another language."""
     own_words = without_quotations(request[:MAX_CHARS])
-    english = 1.0 if has_english(own_words) or knows_each_word(own_words) else encoder.legibility(own_words)
+    english = 1.0 if looks_english(own_words) or knows_each_word(own_words) else encoder.legibility(own_words)
     if english < _MIN_LEGIBILITY:
         chances: dict[Mood, float] = {"order": 1.0, "condition": 0.0}
     else:

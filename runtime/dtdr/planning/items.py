@@ -8,13 +8,14 @@ from itertools import islice
 from typing import Any
 
 from dtdr.text.numbers import Quantity, amounts_in
-from dtdr.text.units import unit_of
+from dtdr.text.units import Unit, unit_of
 from dtdr.text.words import HANDLES, names_a_handle, roots, spaced, terms
 from dtdr.tools.schema import choices_of, value_problems
 from dtdr.tools.tool import Schema
 
 MAX_ITEMS = 200
 _MAX_FIELDS, _MAX_DEPTH, _MAX_VALUE_CHARS = 40, 4, 300
+_LEAST_NAMING_NUMBER = 1000
 # The field of an item that is a bare value, or of the key that an item stands under.
 LABEL = ""
 _FIELD_END = re.compile(r"[.,;] (?=[^.,;:]{1,40}: )")
@@ -25,12 +26,21 @@ class Item:
     """Nested names are joined by spaces. A list of plain values is one field."""
 
     fields: dict[str, Any]
+    number_field: str | None = None
 
     @cached_property
     def words(self) -> set[str]:
-        """Those of its texts and ids. Amounts aren't words."""
-        values = (v for name, v in self.fields.items() if isinstance(v, str | list) or names_a_handle(name))
-        return roots(" ".join(str(value)[:_MAX_VALUE_CHARS] for value in values))
+        """Those of its texts and ids. Amounts aren't words, unless they are long enough to name an item."""
+        values = (
+            value
+            for name, value in self.fields.items()
+            if isinstance(value, str | list)
+            or names_a_handle(name)
+            or name == self.number_field
+            or (isinstance(value, int) and value >= _LEAST_NAMING_NUMBER)
+        )
+        text = " ".join(str(value)[:_MAX_VALUE_CHARS] for value in values)
+        return roots(text) | roots(text.lower())  # "iPad" is one word, and "lowStock" two.
 
     @cached_property
     def numbers(self) -> dict[str, Quantity]:
@@ -43,7 +53,7 @@ class Item:
             else:
                 amounts = amounts_in(text)
             if len(amounts) == 1 and not names_a_handle(name):
-                found[name] = replace(amounts[0], unit=amounts[0].unit or unit_of(name, ""))
+                found[name] = replace(amounts[0], unit=amounts[0].unit or _unit_in(name))
         return found
 
     def __str__(self) -> str:
@@ -54,7 +64,19 @@ class Item:
 
 def items_of(result: Any) -> list[Item]:
     """At most one more than MAX_ITEMS. A result that is no collection is one item."""
-    return [Item(dict(islice(_flat(row), _MAX_FIELDS))) for row in islice(_rows(result), MAX_ITEMS + 1)]
+    rows = [dict(islice(_flat(row), _MAX_FIELDS)) for row in islice(_rows(result), MAX_ITEMS + 1)]
+    number_field = _number_field(rows)
+    return [Item(row, number_field) for row in rows]
+
+
+def _number_field(rows: list[dict[str, Any]]) -> str | None:
+    """The first field, if it counts up through the items as a table's or a room's number does."""
+    if len(rows) < 2 or len(rows[0]) < 2:
+        return None
+    first = next(iter(rows[0]))
+    values: list[Any] = [row.get(first) for row in rows]
+    counts_up = all(type(value) is int for value in values) and values == sorted(set(values))
+    return first if counts_up else None
 
 
 def is_collection(result: Any) -> bool:
@@ -84,6 +106,11 @@ def column_for(name: str, schema: Schema, items: list[Item]) -> list[Any] | None
         if (words and words <= wanted) or own <= words or is_own_handle or listed or field == LABEL:
             ranked.append(((is_distinct, len(words & own), is_own_handle, len(words & wanted)), values))
     return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+
+def _unit_in(name: str) -> Unit | None:
+    """Of "delay minutes", and of "days open"."""
+    return unit_of(name, "") or unit_of(name.partition(" ")[0], "")
 
 
 def _as_listed(value: Any, listed: list[Any]) -> Any:

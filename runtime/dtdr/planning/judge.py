@@ -1,7 +1,7 @@
 """Reading a result for the user's words: does a condition hold, and which items are meant?
 
-A small model answers such questions at chance, so code compares the words and numbers. Where the result
-doesn't say, the verdict is None, and the user is asked.
+A small language model answers such questions at chance. So code compares numbers and equal words, and the verifier
+reads other wording. Where the result doesn't say, the verdict is None, and the user is asked.
 """
 
 from collections import Counter
@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from dtdr.planning.items import LABEL, MAX_ITEMS, Item, is_collection, items_of
+from dtdr.planning.opinion import Findings
 from dtdr.retrieval.graph import Encoder
 from dtdr.text import conditions
 from dtdr.text.clauses import phrases
 from dtdr.text.conditions import Comparison
+from dtdr.text.numbers import Quantity
 from dtdr.text.words import is_identifier, roots
 from dtdr.tools.references import as_text
 from dtdr.tools.tool import Call, Tool
@@ -22,6 +24,8 @@ from dtdr.tools.tool import Call, Tool
 # By how much one field or item must be closer in meaning than the next, to be the one that is meant.
 _CLEAR_LEAD = 0.06
 _MAX_EMBEDDED = 24
+# How many items the verifier may read, and the lead in log-odds that singles one out.
+_MAX_READ, _CLEARLY_MEANT = 16, 2.0
 _MAX_DESCRIPTION_CHARS = 300
 _NOTHING: tuple[Any, ...] = (None, False, 0, "", [])
 
@@ -32,6 +36,7 @@ class Judge:
 
     encoder: Encoder
     background: set[str]
+    findings: Findings | None = None
 
     def holds(self, condition: str, result: Any, subject: set[str]) -> bool | None:
         """Whether some item fits the condition. `subject` are the roots of what "it" may stand for."""
@@ -49,6 +54,13 @@ class Judge:
         if about & known:
             items = _with_most(about, items)
         verdicts = self._verdicts(condition, items, may_be_bare=is_collection(result), is_lenient=True)
+        if self.findings and self._may_be_read(condition, items):
+            if not is_collection(result) and (found := self.findings.holds(condition, items[0])) is not None:
+                return found
+            if None in verdicts and is_collection(result):
+                stated = conditions.without_negation(condition)
+                read = [self.findings.holds(stated, item) for item in items]
+                verdicts = read if set(read) == {None} else list(map(bool, read))
         if is_collection(result) and self._names_what_is_absent(condition, about, known, items):
             verdicts = []
         verdict = True if True in verdicts else None if None in verdicts else False
@@ -57,7 +69,10 @@ class Judge:
     def each(self, phrase: str, items: list[Item]) -> list[bool | None]:
         """For each item, whether it is in the set."""
         verdicts = self._verdicts(phrase, items, may_be_bare=True)
-        return [None if one is None else one != conditions.is_negated(phrase) for one in verdicts]
+        verdicts = [None if one is None else one != conditions.is_negated(phrase) for one in verdicts]
+        if None in verdicts and self.findings and self._may_be_read(phrase, items):
+            return [self.findings.is_among(phrase, item) for item in items]
+        return verdicts
 
     def named(self, text: str, items: list[Item]) -> list[Item]:
         named = _with_most(roots(text), items)
@@ -76,8 +91,16 @@ class Judge:
                 ]
         if len(named) < len(items):
             return named
+        if self.findings and 0 < len(items) <= _MAX_READ:
+            log_odds = [self.findings.of_meant(request, item) for item in items]
+            if sorted(log_odds)[-1] - sorted(log_odds)[-2] > _CLEARLY_MEANT:
+                return [items[log_odds.index(max(log_odds))]]
         closest = self._closest(request, [str(item) for item in items])
         return [items[closest[0]]] if len(closest) == 1 else []
+
+    def _may_be_read(self, text: str, items: list[Item]) -> bool:
+        """Code compares numbers better than the verifier does."""
+        return 0 < len(items) <= _MAX_READ and not conditions.comparison_in(text)
 
     def _verdicts(
         self, text: str, items: list[Item], may_be_bare: bool, is_lenient: bool = False
@@ -109,16 +132,20 @@ class Judge:
                 value = unit.convert(value, wanted)
             return comparison.holds_for(value)
 
-        verdicts = set(map(fits, self._fields(text, [item])))
+        verdicts = set(map(fits, self._fields(text, [item], comparison.limit)))
         if len(verdicts) == 1:
             return verdicts.pop()
         return True if verdicts and conditions.speaks_of_some(text) else None
 
-    def _fields(self, text: str, items: list[Item]) -> list[str]:
+    def _fields(self, text: str, items: list[Item], limit: Quantity | None = None) -> list[str]:
         """The numeric fields that the text may be about."""
         names = list(dict.fromkeys(name for item in items for name in item.numbers))
         shared = [len(roots(name) & roots(text)) for name in names]
         names = [name for name, count in zip(names, shared, strict=True) if count == max(shared)]
+        if len(names) > 1:  # In {"bed": 2, "moisture": 23}, the first only numbers the item.
+            names = [name for name in names if name != items[0].number_field]
+        if limit:
+            names = [name for name in names if _is_comparable(items[0].numbers[name], limit)] or names
         if len(names) < 2 or conditions.speaks_of_some(text):
             return names
         return [names[place] for place in self._closest(conditions.without_negation(text), names)]
@@ -145,6 +172,12 @@ def background_of(tool: Tool, look_up: Call) -> set[str]:
     return roots(
         f"{tool.name} {tool.description[:_MAX_DESCRIPTION_CHARS]} {as_text(look_up.arguments)}"
     ) | roots(" ".join(str(schema.get("default", "")) for schema in tool.properties.values()))
+
+
+def _is_comparable(amount: Quantity, limit: Quantity) -> bool:
+    """People leave out degrees and kilos, but say "days"."""
+    dimension = amount.unit and amount.unit.dimension
+    return dimension == limit.unit.dimension if limit.unit else dimension != "time"
 
 
 def _says(item: Item, word: str, is_comparing: bool) -> bool | None:

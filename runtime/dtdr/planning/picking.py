@@ -1,16 +1,19 @@
 """Which of a result's items a call is for: the one that the request singles out, or each of a set."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.intent import Intent
 from dtdr.planning.items import LABEL, MAX_ITEMS, Item, by_key, column_for, items_of
 from dtdr.planning.judge import Judge, background_of
+from dtdr.planning.opinion import Findings
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.retrieval.suppliers import is_handle
+from dtdr.retrieval.verifier import Verifier
 from dtdr.text import conditions
 from dtdr.text.clauses import split_clauses
 from dtdr.text.words import holds, identifiers, roots, spaced
@@ -53,12 +56,23 @@ class Pick:
 
 
 class Picker:
-    def __init__(self, conversation: Conversation, retriever: Retriever, intent: Intent) -> None:
+    def __init__(
+        self,
+        conversation: Conversation,
+        retriever: Retriever,
+        intent: Intent,
+        looked_for: Collection[str] = (),
+        verifier: Verifier | None = None,
+    ) -> None:
+        """A look-up has just been made for the parameters in `looked_for`."""
+        self._looked_for, self._verifier = looked_for, verifier
         self._turns, self._turn = conversation.turns, conversation.current
         self._retriever, self._intent = retriever, intent
 
     def pick(self, tool: Tool) -> Pick | None:
-        slots = list(_slots(simplified(tool.parameters), roots(self._intent.each)))
+        slots = list(
+            _slots(simplified(tool.parameters), roots(" ".join([self._intent.each, *self._looked_for])))
+        )
         if self._intent.each and may_write(tool) and (pick := self._set(tool, slots)):
             return pick
         picks = (self._one(tool, slot) for slot in slots if self._is_looked_up(tool, slot))
@@ -79,13 +93,13 @@ class Picker:
     def _is_looked_up(self, tool: Tool, slot: Slot) -> bool:
         description, suppliers = slot.schema.get("description", ""), self._retriever.descriptions.suppliers
         is_named = is_handle(slot.name, description) or suppliers.of_parameter(tool, slot.name, description)
-        return bool(is_named) and not choices_of(slot.schema)
+        return bool(is_named or slot.name in self._looked_for) and not choices_of(slot.schema)
 
     def _one(self, tool: Tool, slot: Slot) -> Pick | None:
         request = self._turn.request
         for turn in reversed(self._turns[-2:]):
             for call, items, column in self._tables(turn, slot):
-                if self._has_own_id(tool, items):
+                if slot.name not in self._looked_for and self._has_own_id(tool, items):
                     return None
                 is_named = any(roots(request) & item.words for item in items)
                 if turn is not self._turn and not (is_named or conditions.refers_back(request)):
@@ -109,8 +123,8 @@ class Picker:
 
     def _set(self, tool: Tool, slots: list[Slot]) -> Pick | None:
         open_slots = [slot for slot in slots if not self._names_a_member(slot)]
-        for slot in open_slots:
-            for call, items, column in self._tables(self._turn, slot):
+        for slot, turn in product(open_slots, self._fresh_turns()):
+            for call, items, column in self._tables(turn, slot):
                 return self._members(tool, slot, self._judge(tool, call), items, column)
         if not open_slots or (slot := open_slots[0]) is not slots[0]:
             return None
@@ -123,17 +137,29 @@ class Picker:
         judge = Judge(self._retriever.descriptions.encoder, {w for w in about if not conditions.opposites(w)})
         return self._members(tool, slot, judge, [Item({LABEL: spaced(str(c))}) for c in choices], choices)
 
+    def _fresh_turns(self) -> list[Turn]:
+        """This one, and the one before if nothing was changed after its look-up."""
+        tools = self._retriever.tools
+        earlier = [
+            turn
+            for turn in self._turns[-2:-1]
+            if not any(call.name not in tools or may_write(tools[call.name]) for call in turn.calls)
+        ]
+        return [self._turn, *earlier]
+
     def _names_a_member(self, slot: Slot) -> bool:
         request = self._turn.request
         if choices := choices_of(slot.schema):
             return any(holds(request, spaced(str(choice))) for choice in choices)
-        return bool(identifiers(self._intent.each, False))
+        # "A1 and A2 are fine, approve both."
+        is_summing_up = len(identifiers(request, False)) > 1 or conditions.sums_up(request)
+        return is_summing_up or bool(identifiers(self._intent.each, False))
 
     def _members(self, tool: Tool, slot: Slot, judge: Judge, items: list[Item], column: list[Any]) -> Pick:
         phrase = self._intent.each
         if conditions.refers_back(phrase):  # "See which are running, and stop each of them."
             phrase = split_clauses(self._turn.request)[0].text.partition(" and ")[0]
-            judge = Judge(judge.encoder, judge.background | roots(phrase.split()[0]))
+            judge = replace(judge, background=judge.background | roots(phrase.split()[0]))
         verdicts = judge.each(phrase, items)
         if None in verdicts or len(items) > MAX_ITEMS:
             return Pick(slot, None, is_set=True)
@@ -157,7 +183,8 @@ class Picker:
 
     def _judge(self, tool: Tool, look_up: Call) -> Judge:
         background = background_of(self._retriever.tools[look_up.name], look_up) | roots(tool.name)
-        return Judge(self._retriever.descriptions.encoder, background)
+        findings = Findings(self._verifier, look_up) if self._verifier else None
+        return Judge(self._retriever.descriptions.encoder, background, findings)
 
     def _unserved(self, tool: Tool, values: list[Any]) -> list[Any]:
         served = set(leaves([call.arguments for call in self._turn.calls if call.name == tool.name]))

@@ -11,7 +11,7 @@ from dtdr.budget.loading import LoadedModel
 from dtdr.errors import DtdrError
 from dtdr.llm.decoding import CutOff, Decoder, Sampling, Usage
 from dtdr.planning import replies
-from dtdr.planning.agenda import is_risky, task_of
+from dtdr.planning.agenda import is_risky, opinion_for, task_of
 from dtdr.planning.aiming import Aimer
 from dtdr.planning.briefing import Brief, Briefer
 from dtdr.planning.consultation import Consultation, Deferred
@@ -23,14 +23,17 @@ from dtdr.planning.questions import Question, Questions, plain_call
 from dtdr.planning.settings import Settings
 from dtdr.planning.step import Decider, Decision
 from dtdr.planning.trace import Step
-from dtdr.retrieval.moods import may_write
+from dtdr.retrieval.moods import may_write, mood_of
 from dtdr.retrieval.retriever import Retriever
+from dtdr.retrieval.verifier import Verifier
 from dtdr.tools.tool import END, Call, Schema
 
 __all__ = ["Decision", "Planner", "Reply", "Settings"]
 
 _REPLY_ROOM_TOKENS = 256
 _MAX_REPLY_CARDS = 32
+# The verifier's usual work in a step takes as long as this many of its longest readings.
+_LONG_READINGS_IN_A_STEP = 4
 
 
 class Reply:
@@ -45,10 +48,12 @@ class Reply:
 
 
 class Planner:
-    def __init__(self, model: LoadedModel, settings: Settings | None = None) -> None:
+    def __init__(
+        self, model: LoadedModel, settings: Settings | None = None, verifier: Verifier | None = None
+    ) -> None:
         settings = settings or Settings()
         self.settings = replace(settings, step_ms=settings.step_ms or model.profile.step_ms)
-        self.model = model
+        self.model, self._verifier = model, verifier
         self.lock = threading.RLock()
         """Held for a whole request by whoever shares the model between threads."""
         self._deferred: dict[tuple[str, str], Deferred] = {}
@@ -60,6 +65,8 @@ class Planner:
             # A result may take at most half a step to read.
             readable = int(step_ms / 2 / (model.speeds.prefill_ms(64) / 64))
             self.prompter.result_tokens = min(self.prompter.result_tokens, max(readable, 32))
+            if verifier and verifier.longest_reading_ms * _LONG_READINGS_IN_A_STEP > step_ms / 2:
+                self._verifier = None
 
     def warm_up(self, retriever: Retriever, system: str = "") -> None:
         """Read the catalogue now, or find it on disk, so that no step has to."""
@@ -129,15 +136,19 @@ class Planner:
         is_resumed = resumed.conversation.current is not asked
         whole = self._aimer(resumed.conversation, retriever)
         turn, resumed = whole.conversation.current, replace(resumed, conversation=whole.conversation)
-        task = task_of(resumed, retriever, waits, self.settings.caution)
-        step.retrieve_ms = (time.perf_counter() - consultation.started) * 1000
+        task = task_of(resumed, retriever, waits, self.settings.caution, self._verifier)
+        step.retrieve_ms, verified_ms = (time.perf_counter() - consultation.started) * 1000, self._verified_ms
         for aimer in aimers_for(task, whole):
             consultation.aim_with(aimer)
+            # Listed records are matched by their own names, which the verifier doesn't see.
+            verifier = None if consultation.aimer else self._verifier
+            consultation.opinion = opinion_for(task, resumed.conversation, verifier)
             decision = Decider(consultation, retriever, step, ruled_out, max_tokens, task=task).next_call(
                 waits
             )
             if decision.call or decision.hold:
                 break
+        step.retrieve_ms += self._verified_ms - verified_ms
         if decision.call and len(turn.calls) > len(consultation.conversation.current.calls):
             decision.call = plain_call(decision.call, consultation.conversation.current)
             decision.joined |= turn.is_open
@@ -150,6 +161,10 @@ class Planner:
         elif decision.hold and decision.hold.question:
             self._questions.note(decision.hold.question)
         return decision
+
+    @property
+    def _verified_ms(self) -> float:
+        return self._verifier.spent_ms if self._verifier else 0.0
 
     def select(self, conversation: Conversation, retriever: Retriever) -> tuple[str, Step]:
         """Only the choice of the next tool, or END."""
@@ -180,6 +195,7 @@ class Planner:
         if not is_chat and schema is None:
             sampling = replace(sampling, stop=(*sampling.stop, *syntax.reply_stops))
         is_guarded = not is_chat and schema is None and self._changed_nothing(conversation, retriever)
+        is_answer = is_guarded and _answers_a_question(conversation.current)
 
         def write(reply: Reply) -> Iterator[str]:
             consultation.usage = Usage(**{name: getattr(step, name) for name in asdict(Usage())})
@@ -187,7 +203,7 @@ class Planner:
                 completion = consultation.begin(view, room_tokens)
                 completion.force_tokens([] if is_chat else syntax.before_reply)
                 pieces = completion.text(sampling, schema)
-                yield from replies.without_claims(pieces) if is_guarded else pieces
+                yield from replies.without_claims(pieces, is_answer) if is_guarded else pieces
                 reply.finish = completion.finish
 
         return Reply(write)
@@ -262,6 +278,11 @@ class Planner:
             vars(step).update(asdict(usage))
             step.total_ms += (time.perf_counter() - started) * 1000
             step.over_budget = step.total_ms - step.tool_ms > (self.settings.step_ms or math.inf)
+
+
+def _answers_a_question(turn: Turn) -> bool:
+    """From a result, where nothing was changed."""
+    return bool(turn.results) and mood_of(turn.request)["question"] > 0.5
 
 
 def _reply_view(consultation: Consultation, step: Step) -> View:

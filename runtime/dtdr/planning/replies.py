@@ -10,7 +10,8 @@ from dtdr.tools.references import as_text, resolve
 from dtdr.tools.tool import Call
 
 _MAX_RESULT_CHARS = 200
-_CLAIMS = 0.5
+# "Yes, the light is on" is near to a claim, and is what a question wants.
+_CLAIMS, _CLAIMS_IN_AN_ANSWER = 0.5, 0.97
 _SENTENCE_END = re.compile(r"(?<=[.!?:])(?=\s)")
 
 LEFT_ALONE = "All right, I'll leave it as it is."
@@ -55,10 +56,10 @@ def after_failure(turn: Turn) -> str:
     return summary(turn) if any(has_failed.values()) else ""
 
 
-def without_claims(pieces: Iterable[str]) -> Iterator[str]:
+def without_claims(pieces: Iterable[str], is_answer: bool = False) -> Iterator[str]:
     """The model's reply where nothing was changed, up to a sentence that says that something was."""
     for place, sentence in enumerate(_sentences(pieces)):
-        if claim_chance(sentence) >= _CLAIMS:
+        if claim_chance(sentence) >= (_CLAIMS_IN_AN_ANSWER if is_answer else _CLAIMS):
             yield " " * bool(place) + NOTHING_CHANGED
             return
         yield sentence

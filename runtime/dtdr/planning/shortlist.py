@@ -9,11 +9,14 @@ import numpy as np
 from dtdr.planning.aiming import Aimer
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.intent import Intent
+from dtdr.planning.leftovers import id_priors
+from dtdr.planning.opinion import Opinion
 from dtdr.planning.remainder import Remainder
 from dtdr.planning.settings import Settings
 from dtdr.retrieval.descriptions import CLEAR_FIT, Relevance
 from dtdr.retrieval.moods import Mood, may_write, reading_chance
 from dtdr.retrieval.retriever import Ranking, Retriever, rankable
+from dtdr.text.clauses import phrases
 from dtdr.text.conditions import refers_back
 from dtdr.text.words import identifiers, names_a_handle
 from dtdr.tools.tool import END, Tool
@@ -26,6 +29,10 @@ _WEAK_FIT = 0.35
 _MAX_BLIND_TOOLS = 32
 # A record's name draws the ranking to its topic, and away from "turn on".
 _TOOLS_FOR_RECORDS = 16
+# In log-odds.
+_CLEARLY_WANTED, _MAY_BE_WANTED = 1.5, -1.0
+# How many tools the verifier may read: the nearest, and those that take an id. And how many it may add.
+_MAX_VERIFIED, _MAX_TAKERS, _MAX_ADDED = 10, 6, 3
 _NOVEL = 0.5
 _MAY_READ = 0.3
 _CONTEXT_WEIGHT = 0.3
@@ -57,6 +64,10 @@ class Shortlist:
         relevance = self.relevance
         best = [name for name in self.tools if relevance and not relevance.gap(name)]
         return max(_FEWEST_TOOLS, sum(relevance.fit(name) >= CLEAR_FIT for name in best) if relevance else 0)
+
+    def nearest(self) -> list[str]:
+        """Also those outside the mask, the best first."""
+        return self.relevance.nearest(_MAX_BLIND_TOOLS) if self.relevance else []
 
     def only(self, names: list[str]) -> "Shortlist":
         return replace(self, ranking=[(name, 1.0) for name in names])
@@ -97,6 +108,29 @@ def shortlist(
         ranking = retriever.mask(request, chances)
     ranking = [pair for pair in ranking if is_allowed(pair[0])] or [(END, 1.0)]
     return Shortlist(request, ranking, relevance)
+
+
+def with_verified(
+    offered: Shortlist, retriever: Retriever, opinion: Opinion, ruled_out: Collection[str], mood: Mood
+) -> Shortlist:
+    """Descriptions miss the tool for "mark it won". Where the mask may lack one, the verifier reads a few more."""
+    if not offered.relevance:
+        return offered
+    wanted = sum(opinion.of_tool(retriever.tools[name]) > _CLEARLY_WANTED for name in offered.tools)
+    nearest = [name for name in offered.nearest() if name not in ruled_out]
+    by_ids = id_priors(nearest, Turn(opinion.request), retriever)
+    takers = [name for name in nearest if not by_ids[name]] if any(by_ids.values()) else []
+    if wanted >= len(phrases(opinion.request)) and not (takers and set(takers).isdisjoint(offered.tools)):
+        return offered
+    read = {*takers[:_MAX_TAKERS], *nearest[:_MAX_VERIFIED]} - set(offered.tools)
+    log_odds = {name: opinion.of_tool(retriever.tools[name]) for name in sorted(read)}
+
+    def is_worth_adding(name: str) -> bool:
+        is_lacking = not wanted and _suits(retriever.tools[name], mood)
+        return log_odds[name] > (_MAY_BE_WANTED if is_lacking else _CLEARLY_WANTED)
+
+    found = sorted(filter(is_worth_adding, log_odds), key=lambda name: -log_odds[name])[:_MAX_ADDED]
+    return replace(offered, ranking=[*offered.ranking, *((name, 0.0) for name in found)])
 
 
 def readers(subject: str, request: str, retriever: Retriever, ruled_out: Collection[str]) -> Shortlist:

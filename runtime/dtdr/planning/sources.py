@@ -5,6 +5,7 @@ from typing import Any
 
 from dtdr.llm.copying import MAX_SOURCE_CHARS
 from dtdr.planning.conversation import Conversation
+from dtdr.text.date_words import calendar_numbers
 from dtdr.text.numbers import Quantity, find_quantities, shares_in
 from dtdr.text.words import holds, identifiers, is_identifier, roots
 from dtdr.tools.references import as_text
@@ -120,7 +121,8 @@ def _index(texts: list[str]) -> tuple[str, set[str], set[float]]:
     numbers = {
         abs(number) for quantity in find_quantities(text) for number in (quantity.value, *quantity.parts)
     }
-    numbers |= set(shares_in(texts[0] if texts else ""))
+    request = texts[0] if texts else ""
+    numbers |= {*shares_in(request), *calendar_numbers(request)}
     return text, roots(text) | {as_text(number) for number in numbers}, numbers
 
 

@@ -10,20 +10,28 @@ from dtdr.planning.agenda import Task, unsettled
 from dtdr.planning.aims import Aim
 from dtdr.planning.choice import Choice, choose
 from dtdr.planning.consultation import Consultation, Deferred
+from dtdr.planning.conversation import Conversation
 from dtdr.planning.filled import Filled
-from dtdr.planning.filling import Filler
+from dtdr.planning.filling import Filler, searching_for
+from dtdr.planning.mending import mender_for
 from dtdr.planning.picking import Pick, Picker
+from dtdr.planning.priors import described_priors
 from dtdr.planning.prompt import View
 from dtdr.planning.questions import Hold, Question
-from dtdr.planning.shortlist import Shortlist, readers, shortlist
+from dtdr.planning.rivals import log_chances, rival_signals
+from dtdr.planning.shortcut import shortcut
+from dtdr.planning.shortlist import Shortlist, readers, shortlist, with_verified
 from dtdr.planning.trace import Step
 from dtdr.retrieval.descriptions import CLEAR_FIT
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
+from dtdr.text.clauses import may_join_orders, phrases
 from dtdr.tools.tool import END, Call, Tool
 
 _MAX_RECOUNTS = 2
 _BETTER_BY = 0.1
+# From these log-odds of the verifier's, an unsure call is asked about, and no other tool is tried.
+_LIKED = 2.0
 
 
 @dataclass
@@ -74,10 +82,13 @@ class Decider:
             return decision
         if call := self._next_of_set():
             return self.by_code(call, "set")
+        if decision := self._by_shortcut(waits):
+            return decision
         for choice, offered in self.choices(waits):
+            self.step.rivals = choice.rivals
             if choice.name != END and (decision := self._checked(choice, offered)):
                 return decision
-        return self.held(self._hold or self._unanswerable() or Hold(""))
+        return self._another() or self.held(self._hold or self._unanswerable() or Hold(""))
 
     def call_to(self, name: str) -> Decision:
         filled = self._filler.fill(Choice(name), self._shortlist().relevance is None)
@@ -110,6 +121,40 @@ class Decider:
         if not (is_the_models and waits and turn.pending):
             yield choose(self._consultation, self._retriever, offered, joined=False), offered
 
+    def _by_shortcut(self, waits: bool) -> Decision | None:
+        """A plain order's first call. With no sign of a second order, it also ends its message."""
+        consultation, turn = self._consultation, self._turn
+        if not (consultation.opinion and self._task and self._task.is_plain) or self._dropped:
+            return None
+        is_all = waits and len(turn.pending) == len(turn.calls) == 1 and not may_join_orders(turn.request)
+        if turn.calls and not is_all:
+            return None
+        # The same reading again shows whether the call so far came from here.
+        start = consultation.at_start()
+        offered = self._shortlist(start.conversation)
+        if not offered.tools:
+            return None
+        with self._retrieving():
+            described = described_priors(start, self._retriever, offered, joined=False)
+            rivals = rival_signals(start, self._retriever, offered, described)
+            filled = shortcut(consultation.opinion, rivals, start.conversation, self._retriever)
+        if filled is None:
+            return None
+        if turn.calls:
+            return self.held(Hold("")) if turn.repeats(filled.call) else None
+        self.step.rivals = rivals
+        return self._by_verifier(filled, offered, log_chances(rivals)[filled.call.name])
+
+    def _by_verifier(self, filled: Filled, offered: Shortlist, log_chance: float = 0.0) -> Decision | None:
+        """A call that the model had no part in is made only if nothing is in doubt."""
+        checker = check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
+        verdict = checker.verdict(Choice(filled.call.name, log_chance=log_chance), filled, None)
+        if verdict.hold or verdict.look_ups or verdict.missing:
+            return None
+        self._note(filled, verdict)
+        self.step.offered, self.step.chosen_by, self.step.sources = offered.tools, "verifier", filled.sources
+        return Decision(filled.call, self.step, joined=self._turn.is_open)
+
     def _unanswerable(self) -> Hold | None:
         """Asked how something stands that the tools can only change, a small model would make it up."""
         conversation = self._conversation
@@ -125,6 +170,11 @@ class Decider:
     def _check_condition(self, condition: str) -> Decision:
         with self._retrieving():
             offered = readers(condition, self._turn.request, self._retriever, self._ruled_out)
+            if opinion := self._consultation.opinion:
+                writes = {name for name in offered.nearest() if may_write(self._retriever.tools[name])}
+                offered = with_verified(
+                    offered, self._retriever, opinion, self._ruled_out | writes, "question"
+                )
         if offered.ranking:
             filled = self._look_up(offered, joined=False)
             if not check.missing(filled, self._conversation):
@@ -156,6 +206,24 @@ class Decider:
             return self.held(_unclear(aim, call)) if aim.doubt else self.by_code(call, "set")
         return self.held(Hold("")) if aimer.is_served_by(last) else None
 
+    def _another(self) -> Decision | None:
+        """The model stops early in "stop 4 and start 7". The verifier may find such a call still to be made."""
+        turn, tools = self._turn, self._retriever.tools
+        is_set = self._intent and self._intent.each
+        if self._hold or turn.failed or is_set or len(phrases(turn.request)) < 2:
+            return None
+        latest = {call.name: call for call in turn.calls if call.name in tools.keys() - self._ruled_out}
+        for made in latest.values():
+            mender = mender_for(self._consultation, tools[made.name])
+            filled = mender and mender.another(made)
+            if filled and (decision := self._by_verifier(filled, self._shortlist())):
+                return decision
+        return None
+
+    def _note(self, filled: Filled, verdict: check.Verdict) -> None:
+        self.step.proposed, self.step.signals = filled.call, verdict.signals
+        self.step.confidence = verdict.confidence
+
     def _checked(self, choice: Choice, offered: Shortlist) -> Decision | None:
         """The call to the chosen tool, the look-up that it needs first, or None if it shouldn't be made."""
         tool, turn = self._retriever.tools[choice.name], self._turn
@@ -177,8 +245,7 @@ class Decider:
             return self._instead_of_repeating(choice, filled)
         checker = check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
         verdict = checker.verdict(choice, filled, pick)
-        self.step.proposed, self.step.signals = filled.call, verdict.signals
-        self.step.confidence = verdict.confidence
+        self._note(filled, verdict)
         if (
             self._task
             and aim
@@ -189,20 +256,31 @@ class Decider:
             return self.held(_unclear(aim, filled.call))
         if verdict.hold:
             self._hold = verdict.hold
-            return self._second_choice(choice, verdict)
+            return self._second_choice(choice, offered, verdict)
         if verdict.look_ups:
-            later = Deferred(check.kept_for_later(filled), choice.call_log_odds)
+            name = check.name_in_place_of(verdict.looked_for, filled, turn.request)
+            later = Deferred(
+                check.kept_for_later(filled), choice.call_log_odds, tuple(verdict.looked_for), name
+            )
             filled = self._look_up(offered.only(verdict.look_ups), joined, later)
             return Decision(filled.call, self.step, check.missing(filled, self._conversation), joined=joined)
         if joined and verdict.missing:
             return None  # The value may be in the results that the model hasn't seen yet.
         return Decision(filled.call, self.step, verdict.missing, joined=joined)
 
-    def _second_choice(self, choice: Choice, verdict: check.Verdict) -> Decision | None:
+    def _second_choice(self, choice: Choice, offered: Shortlist, verdict: check.Verdict) -> Decision | None:
         """Once, where the model's first choice was dropped and another tool fits the request better."""
-        has_better = verdict.signals["gap"] > _BETTER_BY or verdict.signals.get("other_unit")
-        is_dropped = verdict.hold and not verdict.hold.question
-        if not (has_better and is_dropped) or self._turn.calls or self._dropped:
+        if opinion := self._consultation.opinion:
+            called = {choice.name, *(call.name for call in self._turn.calls)}
+            others = [self._retriever.tools[name] for name in offered.tools if name not in called]
+            is_in_doubt = verdict.signals.get("verified_call", 0) < _LIKED or not (
+                verdict.hold and verdict.hold.question
+            )
+            has_better = is_in_doubt and any(opinion.of_tool(tool) > 0 for tool in others)
+        else:
+            has_better = verdict.signals["gap"] > _BETTER_BY or bool(verdict.signals.get("other_unit"))
+            has_better &= not (self._turn.calls or (verdict.hold and verdict.hold.question))
+        if not has_better or self._dropped:
             return None
         self._dropped = {choice.name}
         return self.next_call(waits=False)
@@ -217,7 +295,8 @@ class Decider:
         suppliers = self._retriever.descriptions.suppliers.of_tool(
             self._retriever.tools[name], or_likely=True
         )
-        if allowed := [supplier for supplier in suppliers if supplier not in self._ruled_out]:
+        reading = [supplier for supplier in suppliers if not may_write(self._retriever.tools[supplier])]
+        if allowed := [supplier for supplier in reading if supplier not in self._ruled_out]:
             listers = listers.only(allowed)
         if listers.ranking and not set(listers.tools) & {call.name for call in turn.calls}:
             filled = self._look_up(listers, joined=False, for_call=Deferred(Call(name), choice.call_log_odds))
@@ -240,33 +319,61 @@ class Decider:
         choice = choose(self._consultation, self._retriever, offered, joined)
         if for_call:
             self._consultation.defer(for_call, choice.name)
-        filled = self._filler.fill(replace(choice, view=choice.view or View(offered.tools, joined)))
+        # The request asks for the later call, so the verifier has no opinion of this one's values.
+        filler = replace(self._filler, verifies=for_call is None)
+        filled = filler.fill(replace(choice, view=choice.view or View(offered.tools, joined)))
         self.step.chosen_by = "model" if choice.view else "retriever"
-        return filled
+        return (
+            searching_for(for_call.name, filled, self._retriever.tools[choice.name]) if for_call else filled
+        )
 
     def _has_served_all(self, tool: Tool) -> bool:
         if not (self._intent and may_write(tool)) or self._intent.each or self._turn.failed:
             return False
-        return Picker(self._conversation, self._retriever, self._intent).has_served_all(tool)
+        return self._picker(tool.name).has_served_all(tool)
 
     def _pick(self, name: str) -> Pick | None:
         aimer = self._consultation.aimer
         if self._intent is None or (aimer and name in aimer.brief.bindings):
             return None
         with self._retrieving():
-            return Picker(self._conversation, self._retriever, self._intent).pick(self._retriever.tools[name])
+            return self._picker(name).pick(self._retriever.tools[name])
 
-    def _shortlist(self) -> Shortlist:
+    def _picker(self, name: str) -> Picker:
+        assert self._intent
+        resumed, opinion = self._consultation.resumed, self._consultation.opinion
+        looked_for = resumed.wanted if resumed and resumed.call.name == name else ()
+        return Picker(
+            self._conversation,
+            self._retriever,
+            self._intent,
+            looked_for,
+            opinion.verifier if opinion else None,
+        )
+
+    def _shortlist(self, conversation: Conversation | None = None) -> Shortlist:
         settings, aimer = self._consultation.settings, self._consultation.aimer
         with self._retrieving():
             ruled_out = self._ruled_out | self._dropped
-            return shortlist(self._conversation, self._retriever, settings, ruled_out, self._intent, aimer)
+            offered = shortlist(
+                conversation or self._conversation, self._retriever, settings, ruled_out, self._intent, aimer
+            )
+            opinion = self._consultation.opinion
+            if opinion and self._intent:
+                return with_verified(offered, self._retriever, opinion, ruled_out, self._intent.mood)
+            return offered
 
     @contextmanager
     def _retrieving(self) -> Iterator[None]:
-        started = time.perf_counter()
+        """Less the verifier's time, which the planner adds for the whole step."""
+        opinion = self._consultation.opinion
+
+        def clock_ms() -> float:
+            return time.perf_counter() * 1000 - (opinion.verifier.spent_ms if opinion else 0.0)
+
+        started_ms = clock_ms()
         yield
-        self.step.retrieve_ms += (time.perf_counter() - started) * 1000
+        self.step.retrieve_ms += clock_ms() - started_ms
 
 
 def _unclear(aim: Aim, call: Call) -> Hold:

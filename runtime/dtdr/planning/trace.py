@@ -15,6 +15,7 @@ class Step:
 
     `confidence` is the chance that the step's call was wanted, where the model proposed one for untaught tools.
     `sources` says where each value came from. `held_back` says why no call was made, or not the one `proposed`.
+    `rivals` has the signals by which each offered tool was weighed, where the verifier read them.
     """
 
     offered: list[str] = field(default_factory=list)
@@ -34,6 +35,7 @@ class Step:
     proposed: Call | None = None
     signals: dict[str, float] = field(default_factory=dict)
     held_back: str = ""
+    rivals: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
         return _rounded(asdict(self))

@@ -183,6 +183,8 @@ class Writer:
         if isinstance(value, str) and names_a_handle(name) and not choices_of(schema):
             value = self._sources.listed_id(value) or value
         if value in found.meanings or self._references(value):
+            # The model would rather write a date than pick "on Sunday", so its chance says nothing there.
+            chance = 1.0 if isinstance(value, str) and found.meanings.get(value, value) != value else chance
             value, support = found.meanings.get(value, value), 1.0
         elif isinstance(value, bool):
             support = float(bool((roots(name) - roots(self._tool.name)) & roots(self._sources.request)))

@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 
 from dtdr.retrieval.graph import Encoder, cosines, sigmoid, softmax, unit
+from dtdr.retrieval.id_shapes import IdShapes
 from dtdr.retrieval.suppliers import Suppliers
 from dtdr.retrieval.terms import TermIndex
 from dtdr.retrieval.vectors import cached_vectors
@@ -156,6 +157,10 @@ class Descriptions:
             ):
                 found[row].append(example)
         return found
+
+    @cached_property
+    def id_shapes(self) -> IdShapes:
+        return IdShapes(self._tools, self._examples)
 
     @cached_property
     def suppliers(self) -> Suppliers:

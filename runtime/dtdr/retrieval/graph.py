@@ -59,9 +59,15 @@ def cosines(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.einsum("...d,rd->...r", vectors, rows)
 
 
-def open_graph(path: Path) -> Callable[[Arrays], Arrays]:
-    """A function from one example's inputs to its outputs, both without the batch axis."""
+def open_graph(path: Path, weights: Arrays | None = None) -> Callable[[Arrays], Arrays]:
+    """A function from one example's inputs to its outputs, both without the batch axis.
+
+    `weights` are those that the file names and doesn't hold.
+    """
     options = onnxruntime.SessionOptions()
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in (weights or {}).values()]
+    if weights:
+        options.add_external_initializers(list(weights), values)
     # With one thread there is no pool, whose idle spinning would take llama.cpp's cores.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Both of these keep memory for every input length that they have seen.

@@ -219,6 +219,14 @@ class Retriever:
         """The whole plan, if a widened bundle accounts for every word of the request. Dates count from `now`."""
         return self._widened.sure_calls(request, now or datetime.now()) if self._widened else None
 
+    def chances_by_examples(self, request: str, now: datetime) -> dict[str, float]:
+        """For the tools of a widened bundle that have examples."""
+        return self._widened.chances(request, now) if self._widened else {}
+
+    def guess(self, request: str, name: str, now: datetime) -> Call | None:
+        """How a widened bundle reads the request as a call to this tool. Values may be wrong or missing."""
+        return self._widened.guess(request, name, now) if self._widened else None
+
     @property
     def is_taught(self) -> bool:
         """Whether the ranking comes from demonstrations."""

@@ -35,7 +35,10 @@ _NO_NAME = re.compile(
 
 def is_handle(name: str, description: str) -> bool:
     """Whether a parameter identifies a thing, which people would call by its name."""
-    return names_a_handle(name) or bool(_DESCRIBES_HANDLE.search(description[:200].partition(". ")[0]))
+    is_label = terms(name) == ["tag"]  # Unlike an ear tag, which stands for an animal.
+    return (names_a_handle(name) and not is_label) or bool(
+        _DESCRIBES_HANDLE.search(description[:200].partition(". ")[0])
+    )
 
 
 class Suppliers:
@@ -121,6 +124,18 @@ class Suppliers:
         best = sorted(scores, key=lambda other: -scores[other])[:_MAX_CONSIDERED]
         found = [other for other in best if not may_write(self._tools[self._rows[other]])]
         return [other for other in found[:_MAX_SUPPLIERS] if 2 * scores[other] > scores[found[0]]]
+
+    def speaking_of(self, tool: Tool, name: str) -> list[str]:
+        """The tools that only read, speak of this parameter, and don't need it themselves."""
+        wanted = set(terms(name))
+        found = [
+            other.name
+            for other, (title, text) in zip(self._tools, self._terms, strict=True)
+            if other is not tool and wanted & (title | text) and name not in other.required
+        ]
+        return [other for other in found[:_MAX_CONSIDERED] if not may_write(self._tools[self._rows[other]])][
+            :_MAX_SUPPLIERS
+        ]
 
     @cached_property
     def _terms(self) -> list[tuple[set[str], set[str]]]:

@@ -38,6 +38,16 @@ class Widened:
         calls = [order.call for order in orders if order.call and self._holds(order, order.call)]
         return deepcopy(calls) if calls and len(calls) == len(orders) else None
 
+    def guess(self, request: str, name: str, now: datetime) -> Call | None:
+        return self._reader.guess(request, name, now) if name in self._taught else None
+
+    def chances(self, request: str, now: datetime) -> dict[str, float]:
+        return {
+            name: chance
+            for name, chance in self._reader.chances(request, now).items()
+            if name in self._taught
+        }
+
     def _fits(self, call: Call) -> bool:
         return call.name in self._tools and not problems(self._tools[call.name], call.arguments)
 

@@ -7,17 +7,15 @@ from types import FrameType
 
 import uvicorn
 
-from dtdr.budget.loading import load_model
 from dtdr.errors import DtdrError
-from dtdr.planning.agenda import warm_up_readers
-from dtdr.planning.planner import Planner, Settings
+from dtdr.planning.planner import Settings
+from dtdr.planning.starting import load_planner
 from dtdr.retrieval.retriever import Retriever
 from dtdr.server.access import Access
 from dtdr.server.app import create_app
 from dtdr.server.chat import Chat
 from dtdr.server.worker import Worker
 from dtdr.tools.recording import Recorder
-from dtdr.tools.schema import problems
 from dtdr.tools.tool import Tool
 
 SHUTDOWN_TIMEOUT_S = 10
@@ -34,11 +32,7 @@ def load_chat(
     # A tool that no bundle knows loads all that a request's tools will need, so the memory plan counts it.
     probe = Tool("dtdr_probe", "Start up.")
     retriever = Retriever.load(bundle, tools=[probe])
-    retriever.warm_up()
-    warm_up_readers(retriever, settings or Settings())
-    problems(probe, {})
-    loaded = load_model(model, profile, memory_mb=memory_mb, context_tokens=context_tokens)
-    planner = Planner(loaded, settings)
+    planner = load_planner(retriever, settings or Settings(), model, profile, memory_mb, context_tokens)
     _ = planner.decoder.grammars.tokenizer
     return Chat(planner, retriever)
 

@@ -1,4 +1,4 @@
-"""Building a pack: wheels, model, encoder, bundle, profile and the script that installs them."""
+"""Building a pack: wheels, models, bundle, profile and the script that installs them."""
 
 import json
 import shutil
@@ -13,6 +13,7 @@ from dtdr.errors import DtdrError
 from dtdr.llm.models import encoder_files, report
 from dtdr.llm.registry import SpeechModel, default_speech_models
 from dtdr.retrieval.bundle import read_bundle
+from dtdr.retrieval.verifier_files import verifier_files_if_served
 from dtdr.shipping import install
 from dtdr.shipping.wheels import from_given, from_installed
 
@@ -97,7 +98,7 @@ def _add_models(
     limits = load_profile(profile)
     plan, path = prepare(model, Budget.now(limits, limits.memory_mb).for_a_later_run(speech))
     report(f"Copying {plan.candidate.name}")
-    _copy_kept(encoder_files(), folder)
+    _copy_kept([*encoder_files(), *verifier_files_if_served()], folder)
     if isinstance(plan.candidate.source, Path):
         return _copy(path, folder, f"{install.APP}/model/{path.name}")
     _copy(path, folder, f"models/{path.name}")

@@ -23,6 +23,7 @@ _STATEMENT = re.compile(
     r"(?:the|it|its|this|these|they|my|our|his|her|their|here|there|i have|i am|i'm)\b", re.I
 )
 _PHRASE_END = re.compile(r"(?:[,;.!?]\s|\s(?:and|but|then)\s)(?:(?:and|but|then)\s)*")
+_JOINING = re.compile(r"\b(?:and(?! a half)|or|then|plus|also|as well)\b|[;&+]", re.IGNORECASE)
 _MIN_WORDS = 2
 # Where a new demand starts with no mark before it, as in dictation. Words of asking count only in text that has no
 # marks at all, and not after "saying": there they are part of a message.
@@ -116,6 +117,10 @@ def around_each_and(text: str) -> list[tuple[str, str]]:
 def phrases(request: str) -> list[str]:
     """Cut finer than clauses: at every comma and "and"."""
     return [request[begin:end] for begin, end in phrase_spans(request)]
+
+
+def may_join_orders(request: str) -> bool:
+    return bool(_JOINING.search(request))
 
 
 def phrase_spans(request: str) -> list[tuple[int, int]]:

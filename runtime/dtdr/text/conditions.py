@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from dtdr.text.numbers import SPELT, Quantity, find_quantities
+from dtdr.text.numbers import SPELT, Quantity, find_percentages, find_quantities
 from dtdr.text.words import roots
 
 _CONDITION = re.compile(r"\b(?:if|unless|in case|provided|as long as|only when|otherwise)\b", re.IGNORECASE)
 _TRIGGER = re.compile(r"\b(?:if|when|whenever|threshold|triggers?)\b", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(?:not|no|none|nothing|nobody|never|without|cannot|\w+n['’]t|isnt|arent)\b", re.I)
-_PRONOUN = re.compile(r"\b(?:it|them|they|him|her|he|she)\b", re.IGNORECASE)
+_PRONOUN = re.compile(r"\b(?:it|them|they|him|her|he|she|(?:those|these)(?! \w))\b", re.IGNORECASE)
 _SOME = re.compile(r"\b(?:any|one of|some|either)\b", re.IGNORECASE)
+_NAMED_PAIR = re.compile(r"\band \S+ both\b|\bboth \S+ and\b", re.IGNORECASE)
 # These say nothing about which items are meant, or what is tested.
 _IDLE = roots(
     "all every everything everyone each anything something whichever whatever both one ones single still yet "
@@ -33,8 +34,8 @@ _OPPOSITES = [
 ]
 
 _SMALLER = "low|cold|cool|cheap|short|small|slow|light|near|clos|few|young|new|earli|dri|quiet|dimm|weak|soon"
-_LESS = rf"under|below|beneath|less than|(?:{_SMALLER})er than|<"
-_MORE = r"over|above|beyond|past|exceed(?:s|ed)?|more than|\w+er than|>"
+_LESS = rf"under|below|beneath|(?:short|shy|south) of|less than|(?:{_SMALLER})er than|<"
+_MORE = r"over|above|beyond|past|north of|exceed(?:s|ed)?|more than|\w+er than|>"
 _BEFORE_NUMBER = re.compile(
     rf"(?<!\w)(?:(?P<at_most>at most|within|<=)|(?P<at_least>at least|>=)|(?P<less>{_LESS})|(?P<more>{_MORE}))"
     r"\s*[^\w\s]?$",
@@ -44,9 +45,11 @@ _AFTER_NUMBER = re.compile(
     r"\S*(?: \w+)? or (?:(?P<at_most>less|fewer|lower|under|below)|(?P<at_least>more|higher|over|above))\b",
     re.I,
 )
-_LARGER = "high|hott|warm|long|bigg|larg|fast|heavi|farth|furth|full|loud|strong|great|dear|prici"
+_LARGER = (
+    "wett|bright|busi|high|hott|warm|long|bigg|larg|fast|heavi|farth|furth|full|loud|strong|great|dear|prici"
+)
 _EXTREME = re.compile(
-    rf"\b(?:(?P<least>(?:low|cold|cool|cheap|short|small|slow|light|near|clos|few)est|least \w+)"
+    rf"\b(?:(?P<least>(?:{_SMALLER})(?<!new)(?<!young)est|least \w+)"
     rf"|(?:{_LARGER})est|(?:best|top|most)[ -](?!recent)\w+)\b",
     re.IGNORECASE,
 )
@@ -84,7 +87,8 @@ def describes_a_trigger(description: str) -> bool:
 
 
 def comparison_in(text: str) -> Comparison | None:
-    for limit in find_quantities(text):
+    """A share, as in "under half full", is a percentage."""
+    for limit in find_quantities(text) or find_percentages(text):
         before = _BEFORE_NUMBER.search(text[: limit.begin])
         if found := before or _AFTER_NUMBER.match(text, limit.end):
             begin, end = (found.start(), limit.end) if before else (limit.begin, found.end())
@@ -115,6 +119,11 @@ def has_alternatives(text: str) -> bool:
 
 def speaks_of_some(text: str) -> bool:
     return bool(_SOME.search(text))
+
+
+def sums_up(text: str) -> bool:
+    """Whether a "both" only repeats two things that the text has named."""
+    return bool(_NAMED_PAIR.search(text))
 
 
 def refers_back(text: str) -> bool:

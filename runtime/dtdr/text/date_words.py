@@ -199,6 +199,13 @@ def day_number(word: str) -> int:
     return 30 if last == "thirtieth" else ORDINALS.index(last) + 1 + sum(int(number(ten)) for ten in tens)
 
 
+def calendar_numbers(text: str) -> set[int]:
+    """The months and days that the text names in words: 6 and 9 in "the ninth of June"."""
+    months = re.findall(rf"\b{_MONTH}", text, re.IGNORECASE)
+    days = re.findall(rf"\b{ORDINAL}\b", text, re.IGNORECASE)
+    return {*map(month_number, months), *map(day_number, days)}
+
+
 def year_number(words: str, this_year: int) -> int:
     words = words.lower()
     if words.endswith("year"):

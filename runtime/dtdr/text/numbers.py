@@ -14,21 +14,30 @@ NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL.split())}
 NUMBER_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
 _WORD = "|".join(sorted([*NUMBER_WORDS, *SCALES], key=len, reverse=True))
-SPELT = re.compile(rf"\b(?:{_WORD})(?:(?:[ -]|(?<=hundred) and )(?:{_WORD})){{0,12}}\b")
-
+_DIGIT = "|".join(_SMALL.split()[:10])
+_SCALE = "|".join(SCALES)
+# "Twenty five" is one number, and "three twenty" is two.
+_UNDER_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{_DIGIT}))?|{_SMALL.replace(' ', '|')})\b"
+SPELT = re.compile(
+    rf"\b(?:{_UNDER_100}|(?=(?:{_SCALE})\b))"
+    rf"(?:[ -]?\b(?:{_SCALE})\b(?:(?:[ -]|(?<=hundred) and ){_UNDER_100})?){{0,6}}(?<=\w)"
+)
+_FRACTIONS = {"half": 0.5, "three": 0.75}
 _DIGITS = (
     r"(?<![\d.])(?:(?P<grouped>\d{1,3}(?:,\d{3}){1,6}(?:\.\d{1,20})?(?!\d))"
     r"|(?P<comma>(?<!\d,)\d{1,9},\d\d?(?![\d,]))"
     r"|(?P<plain>\d{0,40}\.?\d{1,40}(?:e[-+]?\d\d?\b)?))"
 )
 _NUMBER = re.compile(
-    rf"(?P<sign>(?<![\w)%°])[-−]|\b(?:minus|negative) )?(?:{_DIGITS}(?: (?P<scale>{'|'.join(SCALES)})\b)?"
-    rf"|(?P<spelt>{SPELT.pattern})|\b(?P<fraction>half|(?:a )?quarter of)(?: an?)?\b|\b(?P<article>an?)\b)"
-    r"(?P<half> and a half\b)?",
+    rf"(?P<sign>(?<![\w)%°])[-−]|\b(?:minus|negative) )?(?:{_DIGITS}(?: (?P<scale>{_SCALE})\b)?"
+    r"|\b(?P<fraction>half|(?:a )?quarter(?: of| full)|three[ -]quarters(?: of)?)(?: an?)?\b"
+    rf"|(?P<spelt>{SPELT.pattern})(?: point(?P<decimals>(?: (?:{_DIGIT})\b){{1,6}}))?"
+    r"|\b(?P<couple>a couple(?: of)?)\b(?= (?:more|degree|hour|min|day|week))|\b(?P<article>an?)\b)"
+    r"(?P<half> and a half\b)?(?P<thousands>(?<=\d)(?<!\d{4})k\b|(?<!\ba) grand\b)?",
     re.IGNORECASE,
 )
 _IN_A_CODE = re.compile(r"(?:[A-Za-z]|\w[-_:/.])$")
-_GOES_ON_AS_CODE = re.compile(r"[-_:/.]\d|[A-Za-z]| ?[ap]\.?m\b| o'clock", re.IGNORECASE)
+_GOES_ON_AS_CODE = re.compile(r"[-_:/.]\d|\(?[A-Za-z]| ?[ap]\.?m\b| o'clock", re.IGNORECASE)
 _DURATION = re.compile("time|duration|delay|length", re.IGNORECASE)
 _DEGREES = re.compile(r" ?(?:°|degree)", re.IGNORECASE)
 _BEFORE_STEP = re.compile(
@@ -36,6 +45,8 @@ _BEFORE_STEP = re.compile(
 )
 _AFTER_STEP = re.compile(r"[%°]?(?: degrees?| percent)? (?:more|less|\w{3,}er)\b(?! \w)", re.IGNORECASE)
 _SHARES = {"half": 0.5, "halfway": 0.5, "full": 1.0, "max": 1.0, "maximum": 1.0}
+_FACTORS = {"twice": 2, "double": 2, "triple": 3, "half": 0.5, "halve": 0.5}
+_FACTOR = re.compile(r"\b(?:twice|double|triple|halve|half(?= (?:that|it|as|of that|the)\b))", re.IGNORECASE)
 _HALF_MORE = " and a half"
 _LINKS = ("", "and", ",")
 
@@ -81,6 +92,12 @@ def find_quantities(text: str) -> list[Quantity]:
     return found
 
 
+def find_percentages(text: str) -> list[Quantity]:
+    """The fractions that have no unit."""
+    shares = (match for match in _NUMBER.finditer(text) if match["fraction"])
+    return [Quantity(plain(100 * _read(match)[0]), None, (), *match.span()) for match in shares]
+
+
 def amounts_in(text: str) -> list[Quantity]:
     """The quantities that are no part of an id, a date or a time of day."""
     return [
@@ -116,6 +133,21 @@ def steps_in(text: str) -> list[float]:
     ]
 
 
+def factors_in(text: str) -> list[float]:
+    """What an amount is to be multiplied by: "twice as long", "half that"."""
+    return [_FACTORS[word.lower()] for word in _FACTOR.findall(text)]
+
+
+def in_digits(text: str) -> str:
+    """With "two point four" as 2.4. A lone "one" is seldom an amount, and stays."""
+
+    def digits(match: re.Match[str]) -> str:
+        is_kept = not match["spelt"] or match["sign"] or match[0].lower() == "one"
+        return match[0] if is_kept else str(plain(_read(match)[0]))
+
+    return _NUMBER.sub(digits, text)
+
+
 def shares_in(text: str) -> list[float]:
     """ "Halfway" is 0.5, and "to the max" is 1."""
     return [_SHARES[word] for word in re.findall(r"[a-z]+", text.lower()) if word in _SHARES]
@@ -138,7 +170,11 @@ def _read(match: re.Match[str]) -> tuple[int | float, tuple[int | float, ...]]:
         value = int(digits) if digits.isdigit() else float(digits)
     elif match["spelt"]:
         value = spelt_value(match["spelt"])
+        decimals = [NUMBER_WORDS[word] for word in (match["decimals"] or "").lower().split()]
+        value += sum(digit / 10**place for place, digit in enumerate(decimals, 1))
+    elif match["article"] or match["couple"]:
+        value = 1 if match["article"] else 2
     else:
-        value = 1 if match["article"] else 0.5 if match["fraction"].lower() == "half" else 0.25
+        value = _FRACTIONS.get(re.split("[ -]", match["fraction"].lower())[0], 0.25)
     scaled = value * SCALES.get((match["scale"] or "").lower(), 1) + (0.5 if match["half"] else 0)
-    return scaled, (*parts, plain(value))
+    return scaled * (1000 if match["thousands"] else 1), (*parts, plain(value))

@@ -27,7 +27,7 @@ class Unit:
 _TABLE: dict[str, dict[float, str]] = {
     "time": {
         0.001: "millisecond ms", 1: "second sec s", 60: "minute min", 3600: "hour hr h", 86400: "day",
-        604800: "week",
+        604800: "week", 1209600: "fortnight",
     },
     "length": {
         0.001: "millimeter millimetre mm", 0.01: "centimeter centimetre cm", 1: "meter metre m",

@@ -17,6 +17,17 @@ _ANY_WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\ud7ff]|\d+|[^\W\d_\u0e00-\u0eff\u
 _ENGLISH = frozenset(
     ["the", "my", "our", "and", "off", "it", "please", "you", "with", "this", "that", "from"]
 )
+# Small words that English shares with some neighbour, and those of its neighbours alone.
+_MAYBE_ENGLISH = frozenset(["to", "as", "for", "on", "at", "of", "is", "up", "by", "in", "a", "an"])
+_NOT_ENGLISH = frozenset(
+    re.findall(
+        r"\w+",
+        "der die das den dem ein eine einen und auf aus im ist ich mir mein meine bitte nicht mit zu wie "
+        "le la les du des de une un et est je pas sur dans pour el los las una y por para con que del "
+        "il lo di che het een uit os uma em na och og er att",
+    )
+)
+_MOST_TERSE_WORDS = 5
 _ROOT_LETTERS, _SHORTEST_FORM = 5, 4
 _VERSION = re.compile(r"\d+(?:\.\d+){1,2}")
 _IDENTIFIER = re.compile(r"[A-Za-z][\w-]{0,40}\d|\S{0,200}\w(?:[@/\\_]\w|\.[a-z]\w{1,3}$)")
@@ -50,9 +61,15 @@ def holds(text: str, part: str) -> bool:
     return bool(part) and part in text and bool(re.search(rf"(?<![a-z\d]){re.escape(part)}(?![a-z\d])", text))
 
 
-def has_english(text: str) -> bool:
-    """By small words that its neighbours lack."""
-    return not _ENGLISH.isdisjoint(text.lower().split())
+def looks_english(text: str) -> bool:
+    """By its small words. A terse order has none, and counts as English unless something speaks against it."""
+    words = text.lower().split()
+    if not _ENGLISH.isdisjoint(words):
+        return True
+    has_accent = any(letter.isalpha() and not letter.isascii() for letter in text)
+    if has_accent or not _NOT_ENGLISH.isdisjoint(words):
+        return False
+    return sum(map(str.isalpha, words)) <= _MOST_TERSE_WORDS or not _MAYBE_ENGLISH.isdisjoint(words)
 
 
 def names(text: str, value: str) -> bool:
@@ -82,7 +99,7 @@ def as_spelt(text: str, part: str) -> str:
 
 def identifiers(text: str, with_numbers: bool) -> list[str]:
     """Its ids, addresses, paths and file names and, `with_numbers`, numbers long enough to be ids."""
-    words = [word.strip("\"'“”.,;:!?()") for word in text.split()]
+    words = [re.sub("['’]s$", "", word.strip("\"'“”.,;:!?()")) for word in text.split()]
     return [
         word
         for word in words

@@ -1,5 +1,6 @@
 """What export learns from a few examples: for each tool, how its values look and which words ask for it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -124,7 +125,7 @@ class Lessons:
         return cls(Lexicon(**record["lexicon"]), patterns, record["grams"])
 
 
-def nested(values: list[tuple[list[str], Any]]) -> dict[str, Any]:
+def nested(values: Iterable[tuple[Sequence[str], Any]]) -> dict[str, Any]:
     """A call's arguments, from the paths and values of its fields."""
     arguments: dict[str, Any] = {}
     for (*parents, name), value in values:

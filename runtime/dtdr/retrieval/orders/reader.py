@@ -64,16 +64,32 @@ class OrderReader:
         # The same tool twice may be a change of mind: "set it to 20, set it to 21".
         return None if _repeats(orders) or not self._only_joins(text, orders, now) else orders
 
+    def guess(self, text: str, tool: str, now: datetime) -> Call:
+        """The values for one tool, whatever the doubts."""
+        pattern = next(pattern for pattern in self.lessons.patterns if pattern.tool == tool)
+        return Call(tool, read(pattern, Request(text[:_MAX_CHARACTERS], self.lessons.lexicon, now)).arguments)
+
+    def chances(self, text: str, now: datetime) -> dict[str, float]:
+        """The classifier's, for each tool with examples."""
+        chances = self._chances(Request(text[:_MAX_CHARACTERS], self.lessons.lexicon, now))
+        return {
+            pattern.tool: float(chance)
+            for pattern, chance in zip(self.lessons.patterns, chances, strict=False)
+        }
+
+    def _chances(self, request: Request) -> np.ndarray:
+        # An aside may name the thing, or lead the classifier astray.
+        texts = dict.fromkeys([request.text, request.without_asides] if request.asides else [request.text])
+        return np.mean(
+            [self._classifier.chances(t, self._embed(without_quotations(t))) for t in texts], axis=0
+        )
+
     def _order(self, text: str, now: datetime) -> Order:
         """The best guess, sure or not."""
         request = Request(text[:_MAX_CHARACTERS], self.lessons.lexicon, now)
         if len(text) > _MAX_CHARACTERS or len(request.words) > _MAX_WORDS:
             return Order(text, None, 0.0, "it is too long")
-        # An aside may name the thing, or lead the classifier astray.
-        texts = dict.fromkeys([text, request.without_asides] if request.asides else [text])
-        chances = np.mean(
-            [self._classifier.chances(t, self._embed(without_quotations(t))) for t in texts], axis=0
-        )
+        chances = self._chances(request)
         first, *rest = np.argsort(-chances[:-1])[:_TOOLS_TRIED].tolist()
         rows = [first, *(row for row in rest if chances[row] > _LEAST_TRIED)]
         tried = [self._read_as(row, request, float(chances[row])) for row in rows]
