@@ -11,6 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dtdr.llm.instructions import can_repack
+from dtdr.llm.native import built_features
+
 # From a chat completion's request to its response.
 Ask = Callable[[dict], dict]
 
@@ -27,6 +30,8 @@ def llama_server(model: Path, threads: int, context_tokens: int = 8192) -> Itera
     script = Path(__file__).parents[1] / "scripts" / "llama_package.py"
     program = subprocess.check_output([sys.executable, script, "server"], text=True).strip()
     flags = f"-t {threads} -c {context_tokens} -np 1 --jinja -fa off"
+    if not can_repack(built_features()):
+        flags += " --no-repack"
     with _serving([program, "-m", str(model), *flags.split()]) as ask:
         yield lambda body: ask({**body, "chat_template_kwargs": {"enable_thinking": False}})
 

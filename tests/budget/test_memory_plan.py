@@ -106,6 +106,12 @@ def test_a_repacked_copy_is_counted_or_turned_off(no_models):
     assert not budget(700, ARM).choose(choices).options.repack
 
 
+def test_a_build_with_amx_does_not_repack(no_models):
+    choices = candidates(find("qwen3-0.6b:q4_0"))
+    assert budget(2000, X86).choose(choices).options.repack
+    assert not budget(2000, X86 | {"AMX_INT8"}).choose(choices).options.repack
+
+
 def test_a_given_context_is_kept_or_refused(no_models):
     choices = candidates(find("qwen3-0.6b:q4_0"))
     assert budget(700).choose(choices).options.context_tokens < 4096

@@ -267,3 +267,10 @@ def test_a_template_that_begins_with_its_bos_token_keeps_it(tiny, tmp_path):
     convert(folder, folder / "bos.gguf")
     tokens = format_of(Engine(folder / "bos.gguf", OPTIONS)).prompt("", None, [Message("user", "hi")]).tokens
     assert tokens[:2] == [1, 0]
+
+
+def test_repacking_keeps_the_next_token(small_model):
+    for repack in (False, True):
+        engine = Engine(small_model, EngineOptions(256, repack=repack))
+        logits = engine.evaluate(engine.tokenize("Monday, Tuesday, Wednesday, Thursday,"))
+        assert engine.piece(int(logits.argmax())) == b" Friday"

@@ -3,15 +3,15 @@
 from dtdr.files import MB
 from dtdr.llm.engine import MAX_ROWS, EngineOptions
 from dtdr.llm.header import Header, Tensor
+from dtdr.llm.instructions import can_repack
 from dtdr.llm.registry import Shape
 
 _BYTES_PER_VALUE = {"f16": 2, "q8_0": 34 / 32, "q6_k": 210 / 256, "q4_0": 18 / 32, "q4_k_m": 4.85 / 8}
 
-# The tensor types that llama.cpp rearranges, by CPU feature (ggml-cpu/repack.cpp and amx/amx.cpp).
+# The tensor types that llama.cpp rearranges, by CPU feature (ggml-cpu/repack.cpp).
 _REPACKED = {
     "AVX2": {"q4_0", "q4_k", "iq4_nl", "mxfp4"},
     "AVX512": {"q2_k"},
-    "AMX_INT8": {"q4_0", "q4_1", "q8_0", "q4_k", "q5_k", "q6_k", "iq4_xs", "f16"},
     "DOTPROD": {"q4_0", "q4_k", "q5_k", "q6_k", "q8_0", "iq4_nl", "mxfp4", "q1_0"},
     "RISCV_V": {"q4_0", "q4_k", "q2_k", "q8_0", "iq4_nl"},
 }
@@ -23,6 +23,8 @@ _WORKING_MB = 12
 
 
 def repacked_kinds(features: set[str]) -> set[str]:
+    if not can_repack(features):
+        return set()
     return {kind for feature in features for kind in _REPACKED.get(feature, ())}
 
 

@@ -15,7 +15,8 @@ import numpy as np
 from dtdr.errors import DtdrError, Interrupted
 from dtdr.llm.cores import usable_cores
 from dtdr.llm.header import read_header
-from dtdr.llm.native import llama, take_error
+from dtdr.llm.instructions import can_repack
+from dtdr.llm.native import built_features, llama, take_error
 
 MAX_ROWS = 16
 # llama.cpp saves and loads whole sequences, so parts of the main one pass through a spare.
@@ -59,9 +60,9 @@ class Engine:
     def _load_model(self, resources: ExitStack) -> None:
         settings = llama.llama_model_default_params()
         settings.n_gpu_layers = self.options.gpu_layers
-        settings.use_extra_bufts = self.options.repack
+        settings.use_extra_bufts = repack = self.options.repack and can_repack(built_features())
         # Repacking a mapped file would keep both copies resident.
-        settings.load_mode = llama.LLAMA_LOAD_MODE_NONE if self.options.repack else llama.LLAMA_LOAD_MODE_AUTO
+        settings.load_mode = llama.LLAMA_LOAD_MODE_NONE if repack else llama.LLAMA_LOAD_MODE_AUTO
         # Prompts are tokenized piece by piece, and SentencePiece would put a space before each.
         overrides = (llama.llama_model_kv_override * 2)()
         overrides[0].key = b"tokenizer.ggml.add_space_prefix"

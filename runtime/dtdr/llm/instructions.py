@@ -48,6 +48,15 @@ def unused(built: set[str], cpu: set[str] | None) -> list[str]:
     return sorted((cpu or set()) & _MATTER - built)
 
 
+def can_repack(built: set[str]) -> bool:
+    """Repacked weights go to the AMX kernels, if there are any, and those can end in an illegal instruction.
+
+    GCC 12 optimises the set-up of their tiles away. They also set up each thread only once, while
+    ONNX Runtime uses the same tiles in other shapes.
+    """
+    return "AMX_INT8" not in built
+
+
 def rebuild_command() -> str:
     from importlib.metadata import requires
 
