@@ -32,6 +32,8 @@ def judge(session_home):
         ("the trip takes under 2 hours", {"trip_minutes": 150}, False),
         ("the fuel is 20 litres or less", "Fuel: 18 l. Water: 90 l.", True),
         ("the hold is more than three quarters full", {"hold_percent": 60}, False),
+        ("it has dropped under forty percent", {"charge_pct": 64, "volts": 13.1, "load_w": 8}, False),
+        ("it is over 40%", {"chargePercent": 64, "volts": 13.1}, True),
         ("the cargo is north of 100k", {"cargo": 120_000}, True),
         ("it has waited longer than a week", {"days_waiting": 3}, False),
         ("we have fewer than six barrels", {"amount": 4, "days_left": 12}, True),

@@ -1,7 +1,7 @@
 import pytest
 
 from dtdr.text.answers import yes_or_no
-from dtdr.text.conditions import comparison_in
+from dtdr.text.conditions import comparison_in, refers_back, with_subject
 from dtdr.text.numbers import amounts_in
 from dtdr.text.words import as_spelt
 
@@ -43,3 +43,8 @@ def test_a_copy_keeps_the_start_of_its_path():
     assert as_spelt("clear /img/a.png and ~/notes", "notes") == "~/notes"
     assert as_spelt("move notes to /notes", "notes") == "notes"
     assert as_spelt("text Ana", "ana") == "Ana"
+
+
+def test_the_start_of_an_id_is_no_pronoun():
+    assert not refers_back("IT-4821 is still open")
+    assert with_subject("link HE-7 to it", "the order") == "link HE-7 to the order"

@@ -16,7 +16,7 @@ from dtdr.retrieval.graph import Encoder
 from dtdr.text import conditions
 from dtdr.text.clauses import phrases
 from dtdr.text.conditions import Comparison
-from dtdr.text.numbers import Quantity
+from dtdr.text.numbers import Quantity, speaks_of_percent
 from dtdr.text.words import is_identifier, roots
 from dtdr.tools.references import as_text
 from dtdr.tools.tool import Call, Tool
@@ -144,6 +144,8 @@ class Judge:
         names = [name for name, count in zip(names, shared, strict=True) if count == max(shared)]
         if len(names) > 1:  # In {"bed": 2, "moisture": 23}, the first only numbers the item.
             names = [name for name in names if name != items[0].number_field]
+        if speaks_of_percent(text):
+            names = list(filter(speaks_of_percent, names)) or names
         if limit:
             names = [name for name in names if _is_comparable(items[0].numbers[name], limit)] or names
         if len(names) < 2 or conditions.speaks_of_some(text):

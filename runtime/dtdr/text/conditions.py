@@ -9,7 +9,8 @@ from dtdr.text.words import roots
 _CONDITION = re.compile(r"\b(?:if|unless|in case|provided|as long as|only when|otherwise)\b", re.IGNORECASE)
 _TRIGGER = re.compile(r"\b(?:if|when|whenever|threshold|triggers?)\b", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(?:not|no|none|nothing|nobody|never|without|cannot|\w+n['’]t|isnt|arent)\b", re.I)
-_PRONOUN = re.compile(r"\b(?:it|them|they|him|her|he|she|(?:those|these)(?! \w))\b", re.IGNORECASE)
+# The start of an id, as in "IT-4821", is none.
+_PRONOUN = re.compile(r"\b(?:it|them|they|him|her|he|she|(?:those|these)(?! \w))\b(?!-\w)", re.IGNORECASE)
 _SOME = re.compile(r"\b(?:any|one of|some|either)\b", re.IGNORECASE)
 _NAMED_PAIR = re.compile(r"\band \S+ both\b|\bboth \S+ and\b", re.IGNORECASE)
 # These say nothing about which items are meant, or what is tested.

@@ -40,6 +40,7 @@ _IN_A_CODE = re.compile(r"(?:[A-Za-z]|\w[-_:/.])$")
 _GOES_ON_AS_CODE = re.compile(r"[-_:/.]\d|\(?[A-Za-z]| ?[ap]\.?m\b| o'clock", re.IGNORECASE)
 _DURATION = re.compile("time|duration|delay|length", re.IGNORECASE)
 _DEGREES = re.compile(r" ?(?:°|degree)", re.IGNORECASE)
+_PERCENT = re.compile(r"%|per ?cent|pct", re.IGNORECASE)
 _BEFORE_STEP = re.compile(
     r"(?:\b(?:by|up|down|another)|\b(?:in|de)crease\b(?:(?!\bto\b).){0,60}) $", re.IGNORECASE
 )
@@ -98,6 +99,11 @@ def find_percentages(text: str) -> list[Quantity]:
     return [Quantity(plain(100 * _read(match)[0]), None, (), *match.span()) for match in shares]
 
 
+def speaks_of_percent(text: str) -> bool:
+    """A sentence, or the name of a field."""
+    return bool(_PERCENT.search(text))
+
+
 def amounts_in(text: str) -> list[Quantity]:
     """The quantities that are no part of an id, a date or a time of day."""
     return [
@@ -112,7 +118,7 @@ def amounts_in(text: str) -> list[Quantity]:
 def measures_other(text: str, name: str, description: str) -> bool:
     """Whether each amount in the text is of something that the parameter isn't, as minutes for a percentage."""
     unit, amounts = unit_of(name, description[:500]), amounts_in(text)
-    is_percentage = "percent" in f"{name} {description[:500]}".lower()
+    is_percentage = speaks_of_percent(f"{name} {description[:500]}")
 
     def is_other(amount: Quantity) -> bool:
         if unit and amount.unit:
