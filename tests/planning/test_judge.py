@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dtdr import Call, Tool
 from dtdr.planning.items import MAX_ITEMS, column_for, items_of
-from dtdr.planning.judge import Judge
+from dtdr.planning.judge import Judge, background_of
 from dtdr.retrieval.graph import general_encoder
 from dtdr.text.words import roots
 
@@ -34,6 +35,7 @@ def judge(session_home):
         ("the hold is more than three quarters full", {"hold_percent": 60}, False),
         ("it has dropped under forty percent", {"charge_pct": 64, "volts": 13.1, "load_w": 8}, False),
         ("it is over 40%", {"chargePercent": 64, "volts": 13.1}, True),
+        ("we passed 300 miles", 340, True),
         ("the cargo is north of 100k", {"cargo": 120_000}, True),
         ("it has waited longer than a week", {"days_waiting": 3}, False),
         ("we have fewer than six barrels", {"amount": 4, "days_left": 12}, True),
@@ -108,3 +110,39 @@ def test_a_negated_condition_has_the_other_verdict_on_any_result(judge, result, 
 def test_a_name_with_a_capital_inside_is_found_in_lower_case(judge):
     devices = items_of([{"id": 7, "name": "Bo's Xbox"}, {"id": 4, "name": "Bo's iPad"}])
     assert judge.meant("pause bo's ipad", devices) == devices[1:]
+
+
+@pytest.mark.parametrize(
+    ("condition", "subject", "result", "verdict"),
+    [
+        ("it's delayed", "olive", CRATES, False),
+        ("it's delayed", "figs", CRATES, True),
+        ("there's less than 20 kg", "figs", CRATES, False),
+        ("any is under 20 kg", "figs", CRATES, True),
+        ("it's already on there", "tar", ["tar", "canvas"], True),
+        ("it's already on there", "rope", ["tar", "canvas"], False),
+    ],
+)
+def test_a_condition_is_about_the_orders_own_item(judge, condition, subject, result, verdict):
+    assert judge.holds(condition, result, roots(subject)) is verdict
+
+
+@pytest.mark.parametrize("states", ["(loaded, lost or delayed)", "loaded/lost", "and whether each is lost"])
+def test_a_state_that_the_description_only_mentions_does_not_fit_every_item(judge, states):
+    lister = Tool("list_crates", f"List the crates with their status {states}.")
+    own = Judge(judge.encoder, background_of(lister, Call("list_crates")))
+    assert True not in own.each("every lost crate", items_of(CRATES))
+
+
+def test_the_name_of_the_things_is_not_taken_for_their_state(judge):
+    loaders = items_of([{"loader": "a1", "status": "loaded"}, {"loader": "a2", "status": "available"}])
+    own = Judge(judge.encoder, roots("list loaders"))
+    assert own.each("all available loaders", loaders) == [False, True]
+    assert own.meant("use whichever loader is free", loaders) == loaders[1:]
+
+
+@pytest.mark.parametrize(("word", "place"), [("latest", 1), ("most recent", 1), ("oldest", 2)])
+def test_dates_single_out_the_latest_and_the_oldest(judge, word, place):
+    days = ["2031-04-02", "2031-11-30", "2030-12-24"]
+    trips = items_of([{"id": f"t{number}", "sailed": day} for number, day in enumerate(days)])
+    assert judge.meant(f"delete my {word} trip", trips) == [trips[place]]

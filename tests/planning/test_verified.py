@@ -8,6 +8,7 @@ from dtdr import Agent, Call, Tool, read_only
 from dtdr.planning.conversation import Conversation, Result, Turn
 from dtdr.planning.filled import Filled, Value
 from dtdr.planning.filling import searching_for
+from dtdr.planning.sources import Sources
 
 
 def set_kiln_temperature(kiln: Literal["gas", "electric"], celsius: int) -> str:
@@ -107,3 +108,56 @@ def test_a_look_up_searches_for_the_thing_that_was_named(written, searched):
         Call("find", {"query": written}), [], [Value("query", schema, written, 1, 1, False, False, "request")]
     )
     assert searching_for("Mrs Adeyemi", look_up, tool).call.arguments == {"query": searched}
+
+
+@read_only
+def list_shelf() -> list[dict]:
+    """List the pots on the drying shelf. Each has a docket number and a description."""
+    pots = {7310: "blue teapot", 7325: "tall vase", 7340: "salad bowl"}
+    return [{"docket": docket, "pot": pot, "cracked": docket != 7325} for docket, pot in pots.items()]
+
+
+def charge_firing(docket: int, amount: float) -> str:
+    """Charge the owner of a pot for its firing. The amount is in euros."""
+    return "ok"
+
+
+@read_only
+def get_glaze_list() -> list[str]:
+    """Read the list of glazes to buy."""
+    return ["celadon", "tenmoku"]
+
+
+def add_to_glaze_list(glazes: list[str]) -> str:
+    """Add glazes to the list of those to buy."""
+    return "ok"
+
+
+@pytest.fixture(scope="module")
+def shelf_agent(real_model):
+    tools = [list_shelf, charge_firing, get_glaze_list, add_to_glaze_list, set_extractor]
+    with Agent(tools, model=real_model, compose_reply=lambda turn: "Done.") as agent:
+        yield agent
+
+
+@pytest.mark.parametrize(
+    ("text", "writes"),
+    [
+        ("charge 12 euros for firing the blue teapot", [{"docket": 7310, "amount": 12}]),
+        (
+            "charge 5 euros for every pot that is cracked",
+            [{"docket": 7310, "amount": 5}, {"docket": 7340, "amount": 5}],
+        ),
+        ("add celadon to the glaze list unless it's already on there", []),
+        ("add cobalt to the glaze list unless it's already on there", [{"glazes": ["cobalt"]}]),
+    ],
+)
+def test_after_a_look_up_only_what_was_meant_is_written(shelf_agent, text, writes):
+    look_up, *rest = shelf_agent.run(text).calls
+    assert look_up.name == ("get_glaze_list" if "glaze" in text else "list_shelf")
+    assert [call.arguments for call in rest] == writes
+
+
+def test_a_numbered_placeholder_has_no_source():
+    sources = Sources(Conversation([Turn("put shino on the glaze list, shelf 2")]))
+    assert (sources.support("glaze1"), sources.support("shelf-2")) == (0, 1)

@@ -48,3 +48,9 @@ def test_a_copy_keeps_the_start_of_its_path():
 def test_the_start_of_an_id_is_no_pronoun():
     assert not refers_back("IT-4821 is still open")
     assert with_subject("link HE-7 to it", "the order") == "link HE-7 to the order"
+    assert with_subject("set its level to 2", "T4") == "set T4's level to 2"
+
+
+@pytest.mark.parametrize("time", ["7 October 2031", "Oct 7, 2031", "May 2031", "quarter past nine"])
+def test_a_spelt_date_or_time_holds_no_amount(time):
+    assert [amount.value for amount in amounts_in(f"{time}, for 3 people")] == [3]

@@ -105,3 +105,8 @@ def test_spelt_numbers_are_put_in_digits(text, digits):
 def test_a_factor_is_told_from_a_share():
     assert factors_in("twice as long, then half that") == [2, 0.5]
     assert factors_in("half an hour") == []
+
+
+def test_a_name_may_start_with_its_unit():
+    (amount,) = find_quantities("a full day")
+    assert amount.unit.convert(amount.value, unit_of("hours_before", "")) == 24

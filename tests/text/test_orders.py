@@ -20,6 +20,9 @@ def test_a_description_states_an_order_for_each_verb_and_quotation():
         ("make sure the pump is running", False),
         ("close the valve that is leaking", False),
         ("it's too dark", False),
+        ("have the crew drain the bilge", False),
+        ("post in general that we're sailing", False),
+        ("I've left so stop the pump", False),
         ("is it possible to stop the pump", False),
     ],
 )

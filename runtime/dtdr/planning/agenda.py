@@ -181,8 +181,7 @@ def _verdict(
         return None
     order_tool = _best_tool(condition.then, retriever)
     background = background_of(retriever.tools[look_up.name], look_up)
-    subject = condition.then if conditions.refers_back(condition.text) else ""
-    subject_words = conditions.telling_roots(subject) - roots(
+    subject_words = conditions.telling_roots(condition.then) - roots(
         f"{order_tool.name} {order_tool.description[:200]}"
     )
     judge = Judge(

@@ -14,8 +14,9 @@ from dtdr.planning.confidence import (
 )
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Conversation, Result
-from dtdr.planning.filled import LISTED, Filled, Value
+from dtdr.planning.filled import Filled, Value
 from dtdr.planning.intent import Intent
+from dtdr.planning.look_ups import LookUps
 from dtdr.planning.mending import mender_for
 from dtdr.planning.picking import Pick
 from dtdr.planning.questions import Hold, Question, plain_call
@@ -25,13 +26,15 @@ from dtdr.planning.sources import Sources
 from dtdr.planning.wording import Wording
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
-from dtdr.text.words import holds, is_identifier, terms
-from dtdr.tools.references import as_text, mentioned
+from dtdr.text.words import holds
+from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of
-from dtdr.tools.tool import END, Call, Tool
+from dtdr.tools.tool import END, Call
 from dtdr.tools.transcripts import leaves
 
 MIN_READ_CONFIDENCE = 0.5
+# A first read needs less, from these log-odds of the verifier's.
+_LIKED_READ, _MIN_LIKED_READ_CONFIDENCE = 1.5, 0.35
 # Under these shares of the confidence that a write needs, it isn't worth a question, or finding its values.
 WORTH_ASKING, _WORTH_COMPLETING = 0.3, 0.6
 # A value with no source is an inference, and not made up, if the model is this sure of it.
@@ -63,13 +66,39 @@ class Checker:
     ruled_out: Collection[str]
 
     def verdict(self, choice: Choice, filled: Filled, pick: Pick | None) -> Verdict:
+        verdict = self._verdict(choice, filled, pick)
+        if verdict.hold and pick and pick.is_set:
+            for_member = self._for_a_member()._verdict(choice, filled, pick)
+            return verdict if for_member.hold else for_member
+        return verdict
+
+    def _for_a_member(self) -> "Checker":
+        """Code has settled the set. Left in, the "stopped" of "start whichever are stopped" reads as the action."""
+        assert self.intent
+        each, conversation, opinion = (
+            self.intent.each,
+            self.consultation.conversation,
+            self.consultation.opinion,
+        )
+        turn = replace(conversation.current, request=conversation.current.request.replace(each, "it"))
+        consultation = replace(
+            self.consultation,
+            conversation=replace(conversation, turns=[*conversation.turns[:-1], turn]),
+            opinion=opinion and replace(opinion, request=opinion.request.replace(each, "it"), earlier=each),
+        )
+        return replace(self, consultation=consultation)
+
+    def _verdict(self, choice: Choice, filled: Filled, pick: Pick | None) -> Verdict:
         conversation, tool = self.consultation.conversation, self.retriever.tools[choice.name]
         is_write = self.intent is not None and may_write(tool)
-        unknown, look_ups = self._unknown_id(filled, is_write)
+        finder = LookUps(
+            self.consultation, self.retriever, self.ruled_out, takes_care=self.intent is not None
+        )
+        unknown, look_ups = finder.for_unknown_id(filled, is_write)
         if not look_ups and filled.missing and self.consultation.opinion:
-            look_ups = self._look_ups_for(tool, filled.missing)
+            look_ups = finder.for_lacking(tool, filled.missing)
         wanted = list(dict.fromkeys([*missing(filled, conversation), *unknown]))
-        look_ups = self._untried(look_ups, tool, wanted)
+        look_ups = finder.untried(look_ups, tool, wanted)
         lacking = (
             [] if look_ups else list(dict.fromkeys([*missing(filled, conversation), *unknown * is_write]))
         )
@@ -111,36 +140,13 @@ class Checker:
         )
         return min(max(leads), _MAX_LEAD)
 
-    def _may_look_up(self, name: str) -> bool:
-        """A tool that makes a new ticket returns an id too. Only the user may ask for that."""
-        is_write = self.intent is not None and may_write(self.retriever.tools[name])
-        return name not in self.ruled_out and not is_write
-
-    def _untried(self, look_ups: list[str], tool: Tool, wanted: list[str]) -> list[str]:
-        """A value gets one look-up. One that was made for another of the call's values doesn't count."""
-        called, resumed = (
-            {call.name for call in self.consultation.conversation.current.calls},
-            self.consultation.resumed,
-        )
-        if (
-            resumed
-            and resumed.call.name == tool.name
-            and resumed.wanted
-            and set(resumed.wanted).isdisjoint(wanted)
-        ):
-            return [name for name in look_ups if name not in called]
-        return look_ups if called.isdisjoint(look_ups) else []
-
-    def _look_ups_for(self, tool: Tool, lacking: list[str]) -> list[str]:
-        """The tools that only read, and speak of a value that the request doesn't give."""
-        suppliers = self.retriever.descriptions.suppliers
-        found = (name for parameter in lacking for name in suppliers.speaking_of(tool, parameter))
-        return [name for name in dict.fromkeys(found) if name not in self.ruled_out]
-
     def _hold(self, proposal: Proposal, chance: float, guessed: str) -> Hold | None:
         turn, caution = self.consultation.conversation.current, self.consultation.settings.caution
         if not proposal.is_write:
-            return Hold("the tool doesn't fit the request") if chance < MIN_READ_CONFIDENCE else None
+            opinion = self.consultation.opinion
+            is_liked = opinion and not turn.calls and opinion.of_tool(proposal.tool) > _LIKED_READ
+            least = _MIN_LIKED_READ_CONFIDENCE if is_liked else MIN_READ_CONFIDENCE
+            return Hold("the tool doesn't fit the request") if chance < least else None
         if self._is_prompted_by_a_text(proposal):
             return Hold("its value is from a result's text, and the request's own has been served")
         is_sure = chance >= caution
@@ -207,48 +213,10 @@ class Checker:
             signals |= signals_of_write(proposal, words, self.intent)
         return {name: round(float(value), 3) for name, value in signals.items()}
 
-    def _unknown_id(self, filled: Filled, is_write: bool) -> tuple[list[str], list[str]]:
-        """The parameter for whose id the model has put a name, or made one up, and the tools that give it."""
-        if self.consultation.settings.select == "retriever":
-            return [], []
-        tool, sources = self.retriever.tools[filled.call.name], Sources(self.consultation.conversation)
-        suppliers = self.retriever.descriptions.suppliers
-        for value in filled.values:
-            text, description = str(value.value), value.schema.get("description", "")
-            is_id = _is_shaped_like_an_id(text) if self.intent else is_identifier(text)
-            # Each word of "otter_patrol" may be in the request, and it is made up all the same.
-            is_said = value.support == 1 and (
-                holds(sources.request, text) or not isinstance(value.value, str)
-            )
-            is_known = sources.was_looked_up(text) or (is_said and is_id)
-            is_known = is_known or (value.support == 1 and holds(description, text))  # such as "home"
-            if is_known or mentioned(text) or value.is_listed or value.source == LISTED:
-                continue
-            stated = suppliers.of_parameter(tool, value.name, description)
-            is_no_id = terms(value.name)[-1:] == ["id"] and not is_id
-            needs_look_up = (is_write or (is_no_id and self.intent is not None)) and not value.is_optional
-            likely = suppliers.likely(tool, value.name, description) if needs_look_up else []
-            if value.support == 1 and "path" in terms(value.name):
-                # Any name may be a path, so only a search by name is worth its time.
-                if searches := [name for name in stated if self.retriever.tools[name].required]:
-                    return [], [name for name in searches if self._may_look_up(name)]
-            elif stated or likely:
-                allowed = list(filter(self._may_look_up, stated)) or list(filter(self._may_look_up, likely))
-                return [value.name] * bool(stated or is_no_id or is_id or not value.support), allowed
-        return [], []
-
 
 def _is_prose(result: Result) -> bool:
     """Or a record that holds some. An error may rightly name the value to use."""
     return not result.failed and any(len(text.split()) > _MAX_NAME_WORDS for text in leaves(result.value))
-
-
-def _is_shaped_like_an_id(text: str) -> bool:
-    """A phrase with a number in it is none, though a path may have spaces."""
-    has_plain_word = " " in text and any(word.islower() and word.isalpha() for word in text.split()[1:])
-    return is_identifier(text) and (
-        "/" in text or "\\" in text or not (has_plain_word or text.count(" ") > 2)
-    )
 
 
 def missing(filled: Filled, conversation: Conversation) -> list[str]:
@@ -264,26 +232,3 @@ def missing(filled: Filled, conversation: Conversation) -> list[str]:
 
     names = [value.name for value in filled.values if value.is_unclear or is_made_up(value)]
     return list(dict.fromkeys([*filled.missing, *names]))
-
-
-def kept_for_later(filled: Filled) -> Call:
-    """The user's own numbers, which the model would replace by others from the look-up's result."""
-    said = [
-        value.name
-        for value in filled.values
-        if value.source == "request" and not isinstance(value.value, str) and value.name not in filled.missing
-    ]
-    arguments = filled.call.arguments.items()
-    return Call(
-        filled.call.name, {name: v for name, v in arguments if name in said and not isinstance(v, list)}
-    )
-
-
-def name_in_place_of(ids: list[str], filled: Filled, request: str) -> str:
-    """The request's words that the model wrote for one of these parameters, and for no other."""
-    arguments = filled.call.arguments
-    others = list(leaves([value for name, value in arguments.items() if name not in ids]))
-    written = (arguments.get(name) for name in ids)
-    return next(
-        (one for one in written if isinstance(one, str) and holds(request, one) and one not in others), ""
-    )

@@ -15,12 +15,12 @@ from dtdr.retrieval.moods import may_write, recording_chance
 from dtdr.text.clauses import phrases, says_verb_of
 from dtdr.text.date_layouts import FORMATS, find_moments, stated_now
 from dtdr.text.nouns import is_declarative
-from dtdr.text.numbers import amounts_in, steps_in
+from dtdr.text.numbers import amounts_in, listed_numbers, steps_in
 from dtdr.text.units import unit_of
 from dtdr.text.words import holds, names, names_a_handle, roots, spaced
 from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of
-from dtdr.tools.tool import Tool
+from dtdr.tools.tool import Call, Tool
 from dtdr.tools.transcripts import leaves
 
 _MAX_FIT, _MAX_LOG_ODDS, _MIN_CHANCE = 0.9, 10.0, 0.05
@@ -99,6 +99,7 @@ VERIFIED_WRITE_WEIGHTS = {
     "bare_statement": -4.0,
     "not_an_order": -1.0,
     "other_unit": -2.0,
+    "overrides": -1.5,
 }
 
 
@@ -156,11 +157,30 @@ def signals_of_later(proposal: Proposal, turn: Turn, tools: dict[str, Tool]) -> 
     """The verifier can't see the calls so far. One that follows a write should bring something new."""
     writes = [call for call in turn.calls if call.name in tools and may_write(tools[call.name])]
     taken = "\n".join(leaves([call.arguments for call in writes]))
-    said = [value.value for value in proposal.values if value.support and not isinstance(value.value, bool)]
+    # A value from a result is news only as the next item for the same tool.
+    is_again = any(call.name == proposal.tool.name for call in writes)
+    own = [value for value in proposal.values if is_again or not value.source.startswith("result")]
+    said = [value.value for value in own if value.support and not isinstance(value.value, bool)]
     return {
         "after_write": bool(writes),
         "nothing_new": bool(writes) and all(holds(taken, as_text(value)) for value in said),
+        "overrides": any(_overrides(proposal, call) for call in writes),
     }
+
+
+def _overrides(proposal: Proposal, earlier: Call) -> bool:
+    """Whether it gives the same thing another listed value ("with UPS, sorry, FedEx"), or a scrap of its text."""
+    arguments, before = proposal.filled.call.arguments, earlier.arguments
+    changed = {name for name in {*arguments, *before} if arguments.get(name) != before.get(name)}
+    thing = next(iter(proposal.tool.properties), "")
+    listed = {value.name for value in proposal.values if value.is_listed} - {thing}
+    texts = [name for name in changed if isinstance(arguments.get(name), str)]
+    scraps = {
+        name
+        for name in texts
+        if " " in (text := as_text(before.get(name, ""))) and holds(text, arguments[name])
+    }
+    return earlier.name == proposal.tool.name and changed <= listed | scraps
 
 
 def signals_of_write(proposal: Proposal, words: Wording, intent: Intent) -> Signals:
@@ -193,7 +213,7 @@ def signals_of_write(proposal: Proposal, words: Wording, intent: Intent) -> Sign
         "number_from_result": any(map(_is_stray_number, values)),
         "unnamed_choice": max(unnamed, default=0) * legibility,
         "spare_value": proposal.is_whole
-        and _has_spare_value(words, choices, unexplained if legibility == 1 else set()),
+        and _has_spare_value(words, choices, unexplained if legibility == 1 else set(), intent.each),
         "other_unit": any(_is_in_other_unit(value, turn.request) for value in proposal.filled.values),
         "unexplained_words": unexplained_share,
         "looked_up": any(value.source.startswith(("result", "earlier", LISTED)) for value in values),
@@ -230,11 +250,14 @@ def _is_end_of_scale(value: Value) -> bool:
     return _is_unsourced(value) and value.value in (0, 100)
 
 
-def _has_spare_value(words: Wording, choices: list[Value], unexplained: set[str]) -> bool:
-    """Whether the order gives a number, a listed value or a name that no call has taken."""
-    text = words.phrase
+def _has_spare_value(words: Wording, choices: list[Value], unexplained: set[str], each: str) -> bool:
+    """Whether the order gives a number, a listed value or a name that neither a call nor its set has taken."""
+    text = words.phrase.replace(each, "")
     for moment in find_moments(text, FORMATS["date-time"], stated_now(words.conversation.background)):
         text = text.replace(moment.words, "")
+    for listing in listed_numbers(text):
+        if any(holds(listing, value) for value in words.taken):
+            text = text.replace(listing, "")  # The others are for later calls.
     numbers = [str(amount.value) for amount in amounts_in(text) if not amount.unit]
     listed = [
         choice
@@ -247,7 +270,7 @@ def _has_spare_value(words: Wording, choices: list[Value], unexplained: set[str]
 
 
 def _is_in_other_unit(value: Value, request: str) -> bool:
-    """Millilitres for a weight."""
+    """Millilitres for a weight, or seconds for minutes."""
     unit = unit_of(value.name, value.schema.get("description", "")[:500])
     said = [amount.unit for amount in amounts_in(request) if amount.value == value.value]
-    return bool(unit and said) and all(unit and other and other.dimension != unit.dimension for other in said)
+    return bool(unit and said) and all(other not in (None, unit) for other in said)

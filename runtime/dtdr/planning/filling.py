@@ -20,7 +20,7 @@ from dtdr.planning.wording import Wording
 from dtdr.planning.written import Writer
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
-from dtdr.text.words import roots
+from dtdr.text.words import is_identifier, roots
 from dtdr.tools.references import escape
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Call, Tool
@@ -39,6 +39,8 @@ class Filler:
     insist: bool
     revises: bool
     verifies: bool = True
+    is_branch: bool = False
+    """The results so far have only settled a condition."""
 
     def fill(
         self, choice: Choice, is_taught: bool = False, pick: Pick | None = None, aim: Aim | None = None
@@ -89,6 +91,8 @@ class Filler:
         kept = resumed.call.arguments if resumed and resumed.call.name == tool.name else {}
         given = {name: value for name, value in kept.items() if name not in picked}
         filled = Writer(consultation, tool, view, self.max_tokens, picked, aim).whole_call(given)
+        if self.is_branch and not (picked or given or aim):
+            filled = self._without_copied_list(filled, tool, view)
         if self.revises and may_write(tool):
             words = Wording(filled.call, consultation.conversation, self.retriever.descriptions)
             reviser = Reviser(tool, words)
@@ -103,6 +107,16 @@ class Filler:
             filled.call = replace(filled.call, arguments=pick.put_in(filled.call.arguments))
         mender = mender_for(consultation, tool, pick) if self.verifies else None
         return mender.mended(filled) if mender else filled
+
+    def _without_copied_list(self, filled: Filled, tool: Tool, view: View) -> Filled:
+        """Having read a list, the model adds its entries to that list. Then it writes again, without seeing them."""
+        lists = [name for name, value in filled.call.arguments.items() if isinstance(value, list)]
+        copies = [
+            value for value in filled.values if value.source.startswith("result") and value.name in lists
+        ]
+        if all(is_identifier(str(value.value)) for value in copies):
+            return filled
+        return Writer(self.consultation.at_start(), tool, View(view.tools), self.max_tokens).whole_call({})
 
 
 def searching_for(name: str, look_up: Filled, tool: Tool) -> Filled:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from dtdr.text.numbers import Quantity, amounts_in
-from dtdr.text.units import Unit, unit_of
+from dtdr.text.units import unit_of
 from dtdr.text.words import HANDLES, names_a_handle, roots, spaced, terms
 from dtdr.tools.schema import choices_of, value_problems
 from dtdr.tools.tool import Schema
@@ -18,6 +18,7 @@ _MAX_FIELDS, _MAX_DEPTH, _MAX_VALUE_CHARS = 40, 4, 300
 _LEAST_NAMING_NUMBER = 1000
 # The field of an item that is a bare value, or of the key that an item stands under.
 LABEL = ""
+_SORTING_DATE, _SORTING_CLOCK = re.compile(r"\d{4}-\d\d-\d\d"), re.compile(r"\d\d:\d\d")
 _FIELD_END = re.compile(r"[.,;] (?=[^.,;:]{1,40}: )")
 
 
@@ -53,8 +54,15 @@ class Item:
             else:
                 amounts = amounts_in(text)
             if len(amounts) == 1 and not names_a_handle(name):
-                found[name] = replace(amounts[0], unit=amounts[0].unit or _unit_in(name))
+                found[name] = replace(amounts[0], unit=amounts[0].unit or unit_of(name, ""))
         return found
+
+    @cached_property
+    def time(self) -> str:
+        """Its first date and its first time of day, where they are spelt so as to sort."""
+        texts = [value[:_MAX_VALUE_CHARS] for value in self.fields.values() if isinstance(value, str)]
+        date = next(filter(_SORTING_DATE.match, texts), "")
+        return date + next(filter(_SORTING_CLOCK.fullmatch, texts), "")
 
     def __str__(self) -> str:
         return ", ".join(
@@ -106,11 +114,6 @@ def column_for(name: str, schema: Schema, items: list[Item]) -> list[Any] | None
         if (words and words <= wanted) or own <= words or is_own_handle or listed or field == LABEL:
             ranked.append(((is_distinct, len(words & own), is_own_handle, len(words & wanted)), values))
     return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
-
-
-def _unit_in(name: str) -> Unit | None:
-    """Of "delay minutes", and of "days open"."""
-    return unit_of(name, "") or unit_of(name.partition(" ")[0], "")
 
 
 def _as_listed(value: Any, listed: list[Any]) -> Any:

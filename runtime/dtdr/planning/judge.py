@@ -17,7 +17,7 @@ from dtdr.text import conditions
 from dtdr.text.clauses import phrases
 from dtdr.text.conditions import Comparison
 from dtdr.text.numbers import Quantity, speaks_of_percent
-from dtdr.text.words import is_identifier, roots
+from dtdr.text.words import is_identifier, roots, stem, terms
 from dtdr.tools.references import as_text
 from dtdr.tools.tool import Call, Tool
 
@@ -26,6 +26,7 @@ _CLEAR_LEAD = 0.06
 _MAX_EMBEDDED = 24
 # How many items the verifier may read, and the lead in log-odds that singles one out.
 _MAX_READ, _CLEARLY_MEANT = 16, 2.0
+_MAY_BE_MEANT = -1.0
 _MAX_DESCRIPTION_CHARS = 300
 _NOTHING: tuple[Any, ...] = (None, False, 0, "", [])
 
@@ -39,7 +40,7 @@ class Judge:
     findings: Findings | None = None
 
     def holds(self, condition: str, result: Any, subject: set[str]) -> bool | None:
-        """Whether some item fits the condition. `subject` are the roots of what "it" may stand for."""
+        """Whether some item fits the condition. `subject` are the roots of what the order is about."""
         if len(parts := phrases(condition)) > 1:
             each = [self.holds(part, result, subject) for part in parts]
             return False if False in each else None if None in each else True
@@ -50,10 +51,12 @@ class Judge:
         if len(items) > MAX_ITEMS or conditions.has_alternatives(condition):
             return None
         known = set().union(*(item.words for item in items))
-        about = subject if is_collection(result) else set()
-        if about & known:
-            items = _with_most(about, items)
+        about = subject if is_collection(result) and _leaves_subject_out(condition, known) else set()
+        # The other items show which of the words are states.
         verdicts = self._verdicts(condition, items, may_be_bare=is_collection(result), is_lenient=True)
+        if about & known:
+            meant = _with_most(about, items)
+            items, verdicts = meant, [one for one, item in zip(verdicts, items, strict=True) if item in meant]
         if self.findings and self._may_be_read(condition, items):
             if not is_collection(result) and (found := self.findings.holds(condition, items[0])) is not None:
                 return found
@@ -82,7 +85,12 @@ class Judge:
         """Those that the request singles out, if it does."""
         if len(items) == 1:
             return items
-        named = _with_most(roots(request), items)
+        words = roots(request) - self._nouns_for(items)
+        named = _with_most(words, items)
+        if len(named) == len(items):
+            named = _with_most({same for word in words for same in conditions.synonyms(word)}, items)
+        if (in_time := conditions.extreme_of_time_in(request)) and all(item.time for item in named):
+            return sorted(named, key=lambda item: item.time, reverse=not in_time.is_least)[:1]
         if extreme := conditions.extreme_in(request):
             fields = self._fields(extreme.words, named)
             if len(fields) == 1 and (having := [item for item in named if fields[0] in item.numbers]):
@@ -93,10 +101,17 @@ class Judge:
             return named
         if self.findings and 0 < len(items) <= _MAX_READ:
             log_odds = [self.findings.of_meant(request, item) for item in items]
+            if max(log_odds) < _MAY_BE_MEANT:
+                return []
             if sorted(log_odds)[-1] - sorted(log_odds)[-2] > _CLEARLY_MEANT:
                 return [items[log_odds.index(max(log_odds))]]
         closest = self._closest(request, [str(item) for item in items])
         return [items[closest[0]]] if len(closest) == 1 else []
+
+    def _nouns_for(self, items: list[Item]) -> set[str]:
+        """The "charger" of a list of them doesn't mean one that is charging."""
+        fields = items[0].fields if items else {}
+        return self.background & roots(" ".join(name for name in fields if isinstance(fields[name], str)))
 
     def _may_be_read(self, text: str, items: list[Item]) -> bool:
         """Code compares numbers better than the verifier does."""
@@ -110,6 +125,7 @@ class Judge:
         words = conditions.telling_roots(comparison.rest if comparison else text)
         # In "failing its health check", only one of the two is a state.
         words -= {word for word in words & self.background if conditions.opposites(word) & words}
+        words -= self._nouns_for(items)
         readings = [{word: _says(item, word, bool(comparison)) for word in words} for item in items]
         spoken = {word for word in words if any(reading[word] is not None for reading in readings)}
         verdicts: list[bool | None] = [all(reading[word] for word in spoken) for reading in readings]
@@ -120,6 +136,8 @@ class Judge:
             ]
         names = roots(" ".join(name for item in items for name in item.fields))
         unexplained = words - spoken - names - self.background
+        if is_lenient and _is_bare(items):
+            unexplained -= {"on"}  # To be on a list of names is to be in it.
         # "There's a copy on the shelf" is settled by a field `on_shelf`, whatever a copy is.
         has_state = any(conditions.opposites(word) or word in names for word in spoken)
         is_unsettled = len(unexplained) > (is_lenient and has_state) or not (spoken or may_be_bare)
@@ -162,7 +180,7 @@ class Judge:
         self, condition: str, about: set[str], known: set[str], items: list[Item]
     ) -> bool:
         """A name can't be in the list under other words, as a state can."""
-        is_bare = all(item.fields.keys() == {LABEL} for item in items)
+        is_bare = _is_bare(items)
         _, *later = words = condition.split()
         names = [word for word in words if is_identifier(word) or (word in later and word.istitle())]
         named = conditions.telling_roots(condition if is_bare else " ".join(names)) - self.background
@@ -171,9 +189,23 @@ class Judge:
 
 
 def background_of(tool: Tool, look_up: Call) -> set[str]:
-    return roots(
-        f"{tool.name} {tool.description[:_MAX_DESCRIPTION_CHARS]} {as_text(look_up.arguments)}"
-    ) | roots(" ".join(str(schema.get("default", "")) for schema in tool.properties.values()))
+    """What holds for every item that the look-up gives. Its "paid or unpaid" holds only for some."""
+    description = conditions.without_alternatives(tool.description[:_MAX_DESCRIPTION_CHARS])
+    defaults = " ".join(str(schema.get("default", "")) for schema in tool.properties.values())
+    return roots(f"{tool.name} {description} {as_text(look_up.arguments)} {defaults}")
+
+
+def _is_bare(items: list[Item]) -> bool:
+    return all(item.fields.keys() == {LABEL} for item in items)
+
+
+def _leaves_subject_out(condition: str, known: set[str]) -> bool:
+    """As "it is late" does, and "there's less than a week left". `known` are the words of the items."""
+    comparison = conditions.comparison_in(condition)
+    names_no_item = comparison and not conditions.telling_roots(comparison.rest) & known
+    return conditions.refers_back(condition) or bool(
+        names_no_item and not conditions.speaks_of_some(condition)
+    )
 
 
 def _is_comparable(amount: Quantity, limit: Quantity) -> bool:
@@ -187,8 +219,9 @@ def _says(item: Item, word: str, is_comparing: bool) -> bool | None:
     same, opposite = conditions.synonyms(word), conditions.opposites(word)
     for name, value in item.fields.items():
         is_flag = isinstance(value, bool) or (not is_comparing and not isinstance(value, str))
-        if is_flag and roots(name) & (same | opposite):
-            return (value not in _NOTHING) == bool(roots(name) & same)
+        is_same = bool(roots(name) & same) or stem(word) in terms(name)
+        if is_flag and (is_same or roots(name) & opposite):
+            return (value not in _NOTHING) == is_same
     if item.words & (same | opposite):
         return bool(item.words & same)
     state = item.fields.get("state")

@@ -31,7 +31,7 @@ _SURELY_WRONG = -2.5
 # For a listed value that the request names, against an optional one that it doesn't, and against a value used twice.
 _NAMED, _UNASKED, _TWICE = 1.5, 1.5, 2.0
 # An optional value that the request names is nearly always meant, though the verifier likes the call less with it.
-_NAMED_OPTION = 4.5
+_NAMED_OPTION, _NAMED_FILTER = 4.5, 9.0
 # Against leaving out a number while the request has one to spare.
 _SPARE_NUMBER = 1.7
 # For an id of the parameter's own kind, against one of another kind, and against a value that is nowhere.
@@ -153,9 +153,12 @@ class Mender:
             return False
         if place.is_end_of_scale(option.value):
             return False  # A word such as "shut" or "full" may stand for it.
-        is_text = isinstance(option.value, str) and not is_handle(
-            place.name, place.schema.get("description", "")
-        )
+        takes_an_id = is_handle(place.name, place.schema.get("description", ""))
+        if takes_an_id and isinstance(option.value, str) and self._is_overused(place, draft):
+            return self._options.id_fit(place, option) != Fit.OWN
+        if self._options.is_users_id(place, option.value):
+            return False  # No look-up would find a better one, so the fault is in another value.
+        is_text = isinstance(option.value, str) and not takes_an_id
         is_wrong = may_write(self._tool) and not is_text and self._options.log_odds(draft) < _SURELY_WRONG
         return is_wrong or self._options.is_made_up(option)
 
@@ -176,7 +179,8 @@ class Mender:
         option = draft[place.path]
         if option == LEFT_OUT and place.is_number:
             calls = [*self._turn.calls, Call(self._tool.name, arguments_of(draft))]
-            return _SPARE_NUMBER * has_spare_value(self._opinion.request, calls)
+            is_spare = has_spare_value(self._opinion.request, calls) or self._options.has_amount_for(place)
+            return _SPARE_NUMBER * is_spare
         if option.value is None:
             return _GIVING_UP * (option == LACKING)
         if option.source == STEP and option.shown == KNOWN:
@@ -197,10 +201,10 @@ class Mender:
         call = Call(self._tool.name, arguments_of(draft))
         own = [part for part in phrases(self._opinion.request) if not has_spare_value(part, [call])]
         if any(self._options.is_named_in(part, place, value) for part in own):
-            return -_NAMED_OPTION
+            return -_NAMED_OPTION if may_write(self._tool) else -_NAMED_FILTER
         if self._options.is_hinted(place, value):
             return -_NAMED
-        return _UNASKED * (self._options.log_odds(draft) < _SURE)
+        return _UNASKED * (isinstance(value, bool) or self._options.log_odds(draft) < _SURE)
 
     def _is_overused(self, place: Place, draft: Draft) -> bool:
         """More often than it was said. Calls share the thing that they are about, but seldom an amount."""

@@ -25,6 +25,7 @@ from dtdr.text.numbers import (
     shares_in,
     steps_in,
 )
+from dtdr.text.quotations import quotations
 from dtdr.text.units import unit_of
 from dtdr.text.words import holds, identifiers, names, names_a_handle, roots
 from dtdr.tools.references import mentioned
@@ -34,6 +35,7 @@ from dtdr.tools.tool import Schema, Tool
 _MAX_UNNAMED_CHOICES = 6
 _MAX_AMOUNTS = 4
 _DICTATED_WORDS = 6
+_MAX_DESCRIPTION_CHARS = 500
 STEP = "a step from its last value"
 # Words that mark a field as a setting, and not as a measurement.
 _SETTING = roots("target set setpoint setting limit")
@@ -171,6 +173,11 @@ class Options:
         is_said = isinstance(option.value, str) and option.value in codes_in(self.opinion.request)
         return self.id_shapes.of_parameter(place.name, place.schema, option.value) if is_said else None
 
+    def is_users_id(self, place: Place, value: Any) -> bool:
+        """Whether this request or the one before gives it, and it may be of the parameter's kind."""
+        is_said = isinstance(value, str) and value in codes_in(self.opinion.words)
+        return is_said and self.id_shapes.of_parameter(place.name, place.schema, value) != Fit.NONE
+
     def is_hinted(self, place: Place, value: Any) -> bool:
         """Whether the request has a word for a listed value or a flag, or the turn before used it for this tool."""
         request, earlier = self.opinion.request, self.conversation.turns[-2:-1]
@@ -188,6 +195,20 @@ class Options:
         is_wanted = any(value != is_negated(phrase) for phrase in saying)
         return is_wanted and not place.is_required and value != place.schema.get("default")
 
+    def has_amount_for(self, place: Place) -> bool:
+        """Whether the request's one amount of time, say, can only be for this parameter."""
+        unit = unit_of(place.name, place.schema.get("description", "")[:_MAX_DESCRIPTION_CHARS])
+        others = [other for other in self.places if other is not place]
+        if not unit or self.conversation.current.calls or any(other.is_number for other in others):
+            return False
+        dated = " ".join(one.words for other in others for one in self.said(other))
+        alike = [
+            amount
+            for amount in amounts_in(self.opinion.request)
+            if amount.unit and amount.unit.dimension == unit.dimension
+        ]
+        return len(alike) == 1 and not holds(dated, self._words_of(alike[0]))
+
     def is_made_up(self, option: Option) -> bool:
         is_plain = isinstance(option.value, str | int | float) and option.shown == option.value
         return is_plain and not (
@@ -203,10 +224,11 @@ class Options:
 
     @cached_property
     def telling_words(self) -> list[str]:
-        """The request's numbers and ids."""
+        """The request's numbers, ids and quotations."""
         request = self.opinion.request
         amounts = map(self._words_of, amounts_in(request) or find_percentages(request))
-        return [*amounts, *identifiers(self.opinion.request, with_numbers=False)]
+        quoted = (request[begin:end] for begin, end in quotations(request))
+        return [*amounts, *identifiers(request, with_numbers=False), *quoted]
 
     def _words_of(self, amount: Quantity) -> str:
         return self.opinion.request[amount.begin : amount.end]
@@ -231,7 +253,7 @@ class Options:
         amounts = amounts_in(self.opinion.request)[:_MAX_AMOUNTS]
         said, levels = [amount.value for amount in amounts], []
         for amount in amounts:
-            value = converted.meanings.get(amount.value) if converted.is_closed else amount.value
+            value = converted.meanings.get(amount.value, None if converted.is_closed else amount.value)
             if value is not None:
                 levels.append(Option(value, value if value in said else KNOWN, words=self._words_of(amount)))
         base, steps = None if self._names_a_thing(place) else self._level_before(place), []

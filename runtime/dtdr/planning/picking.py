@@ -16,6 +16,7 @@ from dtdr.retrieval.suppliers import is_handle
 from dtdr.retrieval.verifier import Verifier
 from dtdr.text import conditions
 from dtdr.text.clauses import split_clauses
+from dtdr.text.nouns import says_all
 from dtdr.text.words import holds, identifiers, roots, spaced
 from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of, simplified, types_of
@@ -70,9 +71,7 @@ class Picker:
         self._retriever, self._intent = retriever, intent
 
     def pick(self, tool: Tool) -> Pick | None:
-        slots = list(
-            _slots(simplified(tool.parameters), roots(" ".join([self._intent.each, *self._looked_for])))
-        )
+        slots = self._slots_of(tool, [self._intent.each, *self._looked_for])
         if self._intent.each and may_write(tool) and (pick := self._set(tool, slots)):
             return pick
         picks = (self._one(tool, slot) for slot in slots if self._is_looked_up(tool, slot))
@@ -80,9 +79,7 @@ class Picker:
 
     def has_served_all(self, tool: Tool) -> bool:
         """Whether the request singles out items of a result, and the tool has been called for each."""
-        slots = [
-            slot for slot in _slots(simplified(tool.parameters), set()) if self._is_looked_up(tool, slot)
-        ]
+        slots = [slot for slot in self._slots_of(tool, []) if self._is_looked_up(tool, slot)]
         for slot in slots[:1] if len(tool.required) == 1 else ():
             for call, items, column in self._tables(self._turn, slot):
                 meant = self._judge(tool, call).meant(self._turn.request, items)
@@ -90,9 +87,16 @@ class Picker:
                 return bool(values) and not self._unserved(tool, values) and not self._has_own_id(tool, items)
         return False
 
+    def _slots_of(self, tool: Tool, things: list[str]) -> list[Slot]:
+        suppliers = self._retriever.descriptions.suppliers
+        ids = [name for name in tool.required if suppliers.takes_an_id(name, "")]
+        return list(_slots(simplified(tool.parameters), roots(" ".join([*things, *ids]))))
+
     def _is_looked_up(self, tool: Tool, slot: Slot) -> bool:
         description, suppliers = slot.schema.get("description", ""), self._retriever.descriptions.suppliers
-        is_named = is_handle(slot.name, description) or suppliers.of_parameter(tool, slot.name, description)
+        is_named = suppliers.takes_an_id(slot.name, description) or suppliers.of_parameter(
+            tool, slot.name, description
+        )
         return bool(is_named or slot.name in self._looked_for) and not choices_of(slot.schema)
 
     def _one(self, tool: Tool, slot: Slot) -> Pick | None:
@@ -110,6 +114,8 @@ class Picker:
                 ]
                 if unserved := self._unserved(tool, values):
                     return Pick(slot, unserved, is_guess=len(values) > 1 and not _each_named(request, meant))
+                if turn is self._turn and 0 < len(meant) < len(items):
+                    return Pick(slot, values)  # Left free, the model would go on down the list.
         return None
 
     def _has_own_id(self, tool: Tool, items: list[Item]) -> bool:
@@ -163,6 +169,10 @@ class Picker:
         verdicts = judge.each(phrase, items)
         if None in verdicts or len(items) > MAX_ITEMS:
             return Pick(slot, None, is_set=True)
+        if all(verdicts) and not says_all(phrase) and (named := judge.named(self._turn.request, items)):
+            verdicts = [
+                item in named for item in items
+            ]  # The phrase is only a part of what singles them out.
         spared = judge.named(self._intent.spared, items)
         rows = zip(items, column, verdicts, strict=True)
         values = [value for item, value, is_member in rows if is_member and item not in spared]

@@ -27,7 +27,7 @@ _ACTION_WEIGHT, _MIN_ACTION_CHANCE = 2.0, 0.1
 # with the same tool for a value that is left over.
 _UNSERVED, _LOOKED_UP, _LEFT_OVER = 4.0, 6.0, 4.0
 # For a tool that can take over what the turn before was about.
-_GOES_ON = 2.0
+_GOES_ON, _MAX_FRAGMENT_WORDS = 2.0, 4
 _MAX_ORDERS, _MAX_SEEN_CHARS = 6, 4000
 _STATED = 0.5
 _FED_GAP = 0.3
@@ -156,10 +156,13 @@ def _of_unserved_verbs(offered: Shortlist, retriever: Retriever, turn: Turn) -> 
 
 
 def _goes_on_from(consultation: Consultation, tool: Tool) -> bool:
-    """Whether the request says "it", and the turn before has all that the tool needs."""
+    """Whether the request is an "and Friday?" after this tool, or says "it" of all that the tool needs."""
     *earlier, turn = consultation.conversation.turns
-    if not (earlier and earlier[-1].calls and tool.required and refers_back(turn.request)):
+    if not (earlier and earlier[-1].calls and tool.required):
         return False
+    if not refers_back(turn.request):
+        is_fragment = len(turn.request.split()) <= _MAX_FRAGMENT_WORDS and not has_verb(turn.request)
+        return is_fragment and earlier[-1].calls[-1].name == tool.name
     before = [
         [call.arguments for call in earlier[-1].calls],
         [result.value for result in earlier[-1].results],

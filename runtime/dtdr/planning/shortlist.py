@@ -17,8 +17,9 @@ from dtdr.retrieval.descriptions import CLEAR_FIT, Relevance
 from dtdr.retrieval.moods import Mood, may_write, reading_chance
 from dtdr.retrieval.retriever import Ranking, Retriever, rankable
 from dtdr.text.clauses import phrases
-from dtdr.text.conditions import refers_back
-from dtdr.text.words import identifiers, names_a_handle
+from dtdr.text.conditions import comparison_in, refers_back
+from dtdr.text.numbers import amounts_in
+from dtdr.text.words import identifiers, names_a_handle, terms
 from dtdr.tools.tool import END, Tool
 
 # Descriptions rank imperfectly, so their mask is wide: it keeps what comes this near the best tool of any clause.
@@ -147,9 +148,29 @@ def readers(subject: str, request: str, retriever: Retriever, ruled_out: Collect
     relevance = replace(part, fits=fits, gaps=fits.max() - fits)
     nearest = [name for name in relevance.nearest(_MAX_BLIND_TOOLS) if name not in ruled_out]
     names = list(islice((name for name in nearest if not may_write(retriever.tools[name])), _FEWEST_TOOLS))
+    tools = [retriever.tools[name] for name in names]
+    tools = [tool for tool in tools if _has_its_ids(tool, subject, request)] or tools
+    if refers_back(subject) and all(part.fit(tool.name) < CLEAR_FIT for tool in tools):
+        tools = [tool for tool in tools if _is_named_in(request, tool)] or tools
+    names = [tool.name for tool in tools]
     least_fit = max([_LEAST_READER_FIT, *(relevance.fit(name) - _READER_GAP for name in names)])
     ranking = [(name, 1.0) for name in names if relevance.fit(name) >= least_fit]
     return Shortlist(request, ranking, relevance)
+
+
+def _has_its_ids(tool: Tool, subject: str, request: str) -> bool:
+    """The limit of "over 10" is no id."""
+    comparison = comparison_in(subject)
+    has_number = amounts_in(comparison.rest if comparison else subject)
+    return bool(has_number or identifiers(request, with_numbers=True)) or not any(
+        map(names_a_handle, tool.required)
+    )
+
+
+def _is_named_in(request: str, tool: Tool) -> bool:
+    """As `list_backups` is in "take a backup if it has none"."""
+    _, *things = terms(tool.name) or [""]
+    return bool(things) and set(things) <= set(terms(request))
 
 
 def _for_other_records(aimer: Aimer, retriever: Retriever) -> set[str]:

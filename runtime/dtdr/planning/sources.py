@@ -1,12 +1,13 @@
 """What the conversation says: where values are copied from, and the test of whether one was made up."""
 
+import re
 from functools import cached_property
 from typing import Any
 
 from dtdr.llm.copying import MAX_SOURCE_CHARS
 from dtdr.planning.conversation import Conversation
 from dtdr.text.date_words import calendar_numbers
-from dtdr.text.numbers import Quantity, find_quantities, shares_in
+from dtdr.text.numbers import Quantity, factors_in, find_quantities, shares_in
 from dtdr.text.words import holds, identifiers, is_identifier, roots
 from dtdr.tools.references import as_text
 from dtdr.tools.transcripts import leaves
@@ -21,6 +22,9 @@ class Sources:
         *earlier, turn = conversation.turns[-RECALLED_TURNS:]
         self.request = turn.request[:MAX_SOURCE_CHARS]
         self.results = {n: _flat(r.value) for n, r in enumerate(turn.results, 1) if not r.failed}
+        # An id that a tool has taken is real, though it stood in a part of the request that is now set aside.
+        taken = [call.arguments for call, r in zip(turn.calls, turn.results, strict=False) if not r.failed]
+        self._accepted = " ".join(identifiers(_flat(taken), with_numbers=False))
         self.system = conversation.background[:MAX_SOURCE_CHARS]
         self._said_earlier = [_flat([past.request, [c.arguments for c in past.calls]]) for past in earlier]
         searches = [call for past in [*earlier[-1:], turn] for call in past.calls][-1:]
@@ -40,7 +44,10 @@ class Sources:
     def texts(self) -> list[str]:
         """The likeliest first."""
         return list(
-            filter(None, [self.request, *reversed(self.results.values()), *self.earlier, self.system])
+            filter(
+                None,
+                [self.request, *reversed(self.results.values()), *self.earlier, self.system, self._accepted],
+            )
         )
 
     @cached_property
@@ -58,6 +65,12 @@ class Sources:
         if holds(text, value):
             return 1.0
         own = roots(value)
+        if (
+            " " not in value
+            and any(part.isdigit() and part not in words for part in own)
+            and value[0].isalpha()
+        ):
+            return 0.0  # A placeholder such as "item1", whose word alone is in the request.
         return len(own & words) / len(own) if own else 0.0
 
     @property
@@ -69,6 +82,14 @@ class Sources:
         if isinstance(value, str):
             return self.request.casefold().count(value.casefold())
         return sum(quantity.value == value for quantity in self.quantities)
+
+    def says_whole(self, value: Any) -> bool:
+        """The 5 of "five" and of "T5" is said, and the 68 of "RT68BNA" isn't."""
+        if isinstance(value, str):
+            return holds(self.request, value)
+        codes = [word for word in identifiers(self.request, with_numbers=False) if as_text(value) in word]
+        is_prefixed = any(re.fullmatch(r"[A-Za-z]{1,3}\d+", code) for code in codes)
+        return not codes or is_prefixed or holds(self.request, as_text(value))
 
     def whole_id(self, part: str) -> str:
         """The request's "A3" for "A": half an id is never meant."""
@@ -103,7 +124,9 @@ class Sources:
 
     def was_looked_up(self, text: str) -> bool:
         """Whether it comes from a result or the system text, or from an earlier turn."""
-        return any(holds(source, text) for source in [*self.results.values(), self.system, *self.earlier])
+        is_accepted = holds(self._accepted, text) and not holds(self.request, text)
+        sources = [*self.results.values(), self.system, *self.earlier]
+        return is_accepted or any(holds(source, text) for source in sources)
 
     @cached_property
     def _everything(self) -> tuple[str, set[str], set[float]]:
@@ -122,6 +145,7 @@ def _index(texts: list[str]) -> tuple[str, set[str], set[float]]:
         abs(number) for quantity in find_quantities(text) for number in (quantity.value, *quantity.parts)
     }
     request = texts[0] if texts else ""
+    numbers |= {factor * number for factor in factors_in(request) for number in {1, *numbers}}
     numbers |= {*shares_in(request), *calendar_numbers(request)}
     return text, roots(text) | {as_text(number) for number in numbers}, numbers
 

@@ -13,6 +13,7 @@ from dtdr.planning.consultation import Consultation, Deferred
 from dtdr.planning.conversation import Conversation
 from dtdr.planning.filled import Filled
 from dtdr.planning.filling import Filler, searching_for
+from dtdr.planning.look_ups import kept_for_later, name_in_place_of
 from dtdr.planning.mending import mender_for
 from dtdr.planning.picking import Pick, Picker
 from dtdr.planning.priors import described_priors
@@ -64,7 +65,10 @@ class Decider:
     ) -> None:
         self.step = step
         self._consultation, self._retriever, self._ruled_out = consultation, retriever, ruled_out
-        self._task, self._filler = task, Filler(consultation, retriever, step, max_tokens, insist, bool(task))
+        self._task, is_branch = task, bool(task and task.decided)
+        self._filler = Filler(
+            consultation, retriever, step, max_tokens, insist, bool(task), is_branch=is_branch
+        )
         self._conversation, self._turn = consultation.conversation, consultation.conversation.current
         self._select = consultation.settings.select
         self._intent = task.intent if task else None
@@ -258,10 +262,8 @@ class Decider:
             self._hold = verdict.hold
             return self._second_choice(choice, offered, verdict)
         if verdict.look_ups:
-            name = check.name_in_place_of(verdict.looked_for, filled, turn.request)
-            later = Deferred(
-                check.kept_for_later(filled), choice.call_log_odds, tuple(verdict.looked_for), name
-            )
+            name = name_in_place_of(verdict.looked_for, filled, turn.request)
+            later = Deferred(kept_for_later(filled), choice.call_log_odds, tuple(verdict.looked_for), name)
             filled = self._look_up(offered.only(verdict.look_ups), joined, later)
             return Decision(filled.call, self.step, check.missing(filled, self._conversation), joined=joined)
         if joined and verdict.missing:

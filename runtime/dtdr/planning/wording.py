@@ -9,7 +9,6 @@ from dtdr.retrieval.descriptions import Descriptions
 from dtdr.retrieval.retriever import rankable
 from dtdr.text.clauses import phrases
 from dtdr.text.words import holds, spaced
-from dtdr.tools.references import strings_in
 from dtdr.tools.tool import Call
 from dtdr.tools.transcripts import leaves
 
@@ -27,9 +26,9 @@ class Wording:
 
     @cached_property
     def phrase(self) -> str:
-        """The part that has most of this call's texts, as "the kitchen off" in "the hall on and the kitchen off"."""
+        """The part that has most of this call's values, as "the kitchen off" in "the hall on and the kitchen off"."""
         parts = phrases(rankable(self.conversation.current.request))
-        texts = [spaced(text) for text in strings_in(self.call.arguments)]
+        texts = [spaced(text) for text in leaves(self.call.arguments)]
         counts = [sum(holds(spaced(part), text) for text in texts) for part in parts]
         stands_out = len(parts) > 1 and counts.count(max(counts)) == 1
         return parts[counts.index(max(counts))] if stands_out else self.clause

@@ -18,6 +18,7 @@ _GETTER = re.compile(r"(?:^|_)(?:get|find|lookup|look_up|resolve)_(?!.*_by_)(\w+
 _DESCRIBES_HANDLE = re.compile(
     r"\b(?:ids?|identifier|uuid|sku|barcode|\w+(?<!the)(?<!a) (?:number|code|key|tag)(?! of))\b", re.I
 )
+_NUMBERED = re.compile(r"\b(\w+) (?:ids?|numbers?)\b(?! of)", re.IGNORECASE)
 _MAX_SUPPLIERS, _MAX_CONSIDERED = 3, 12
 
 # When the request spells out such a value, no tool has to look it up.
@@ -66,6 +67,10 @@ class Suppliers:
                 if gift & HANDLES and not takes_it and row not in self._gifts[gift]:
                     self._gifts[gift].append(row)
 
+    def takes_an_id(self, name: str, description: str) -> bool:
+        """Also a `ticket`, where some tool speaks of a ticket number, or lists tickets with their ids."""
+        return is_handle(name, description) or tuple(terms(name)) in self._numbered
+
     def wanted(self, row: int, clause: str) -> list[int]:
         """This tool's suppliers, if the clause names something that they could look up."""
         names_file = _FILE.search(clause) and not _PATH.search(clause)
@@ -107,7 +112,7 @@ class Suppliers:
 
     def likely(self, tool: Tool, name: str, description: str) -> list[str]:
         """For an id whose source nothing states: the tools that only read, and speak of the same things."""
-        if not is_handle(name, description):
+        if not self.takes_an_id(name, description):
             return []
         own, wanted = set(terms(name)), set(terms(f"{name} {description[:200]} {tool.name}"))
         if not any(
@@ -136,6 +141,16 @@ class Suppliers:
         return [other for other in found[:_MAX_CONSIDERED] if not may_write(self._tools[self._rows[other]])][
             :_MAX_SUPPLIERS
         ]
+
+    @cached_property
+    def _numbered(self) -> set[tuple[str, ...]]:
+        things = []
+        for tool in self._tools:
+            description = tool.description[:400]
+            things += _NUMBERED.findall(description)
+            if "id" in terms(description) and "name" not in terms(description) and not tool.required:
+                things += spaced(tool.name).split()[-1:]
+        return {tuple(terms(thing)) for thing in things} - {()}
 
     @cached_property
     def _terms(self) -> list[tuple[set[str], set[str]]]:

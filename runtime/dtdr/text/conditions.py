@@ -10,14 +10,18 @@ _CONDITION = re.compile(r"\b(?:if|unless|in case|provided|as long as|only when|o
 _TRIGGER = re.compile(r"\b(?:if|when|whenever|threshold|triggers?)\b", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(?:not|no|none|nothing|nobody|never|without|cannot|\w+n['’]t|isnt|arent)\b", re.I)
 # The start of an id, as in "IT-4821", is none.
-_PRONOUN = re.compile(r"\b(?:it|them|they|him|her|he|she|(?:those|these)(?! \w))\b(?!-\w)", re.IGNORECASE)
+_PRONOUN = re.compile(
+    r"\b(?:it|them|they|him|her|he|she|(?P<owner>its|his|their)|(?:those|these)(?! \w)|^that(?='s| is| has))\b(?!-\w)",
+    re.IGNORECASE,
+)
+_ALTERNATIVES = re.compile(r"\b\w+(?:(?:, \w+){0,9},? or |(?:[/|]\w+){0,9}[/|])\w+|\bwhether [\w ']*")
 _SOME = re.compile(r"\b(?:any|one of|some|either)\b", re.IGNORECASE)
 _NAMED_PAIR = re.compile(r"\band \S+ both\b|\bboth \S+ and\b", re.IGNORECASE)
 # These say nothing about which items are meant, or what is tested.
 _IDLE = roots(
     "all every everything everyone each anything something whichever whatever both one ones single still yet "
     "already currently now right going gonna got get gets show shows marked listed left out turn turns really "
-    "it's that's there's i've i'm we've we're they're being"
+    "it's that's there's i've i'm we've we're they're being dr mr mrs"
 )
 _OPPOSITES = [
     (roots(one), roots(other))
@@ -36,9 +40,10 @@ _OPPOSITES = [
 
 _SMALLER = "low|cold|cool|cheap|short|small|slow|light|near|clos|few|young|new|earli|dri|quiet|dimm|weak|soon"
 _LESS = rf"under|below|beneath|(?:short|shy|south) of|less than|(?:{_SMALLER})er than|<"
-_MORE = r"over|above|beyond|past|north of|exceed(?:s|ed)?|more than|\w+er than|>"
+_MORE = r"over|above|beyond|past|north of|exceed(?:s|ed)?|passed|topped|more than|\w+er than|>"
 _BEFORE_NUMBER = re.compile(
-    rf"(?<!\w)(?:(?P<at_most>at most|within|<=)|(?P<at_least>at least|>=)|(?P<less>{_LESS})|(?P<more>{_MORE}))"
+    r"(?<!\w)(?:(?P<at_most>at most|within|<=)|(?P<at_least>at least|reached|hit|>=)"
+    rf"|(?P<less>{_LESS})|(?P<more>{_MORE}))"
     r"\s*[^\w\s]?$",
     re.IGNORECASE,
 )
@@ -52,6 +57,11 @@ _LARGER = (
 _EXTREME = re.compile(
     rf"\b(?:(?P<least>(?:{_SMALLER})(?<!new)(?<!young)est|least \w+)"
     rf"|(?:{_LARGER})est|(?:best|top|most)[ -](?!recent)\w+)\b",
+    re.IGNORECASE,
+)
+_EXTREME_OF_TIME = re.compile(
+    r"\b(?:(?P<least>oldest|earliest|soonest|first|next)|newest|latest|most recent|last)\b"
+    r"(?! (?:\w*day|week|month|year|night|name|to|class))",
     re.IGNORECASE,
 )
 
@@ -104,6 +114,11 @@ def extreme_in(text: str) -> Extreme | None:
     return Extreme(found[0], bool(found["least"])) if found else None
 
 
+def extreme_of_time_in(text: str) -> Extreme | None:
+    found = _EXTREME_OF_TIME.search(text)
+    return Extreme(found[0], bool(found["least"])) if found else None
+
+
 def is_negated(text: str) -> bool:
     return len(_NEGATION.findall(text)) % 2 == 1
 
@@ -116,6 +131,11 @@ def has_alternatives(text: str) -> bool:
     """An "or" that isn't that of "5 or more"."""
     comparison = comparison_in(text)
     return "or" in (comparison.rest if comparison else text).lower().split()
+
+
+def without_alternatives(text: str) -> str:
+    """Less its "new, open or closed", "on/off" and "whether it is late"."""
+    return _ALTERNATIVES.sub("", text)
 
 
 def speaks_of_some(text: str) -> bool:
@@ -133,7 +153,7 @@ def refers_back(text: str) -> bool:
 
 def with_subject(text: str, subject: str) -> str:
     """With `subject` in place of the first pronoun."""
-    return _PRONOUN.sub(lambda _: subject, text, count=1)
+    return _PRONOUN.sub(lambda found: f"{subject}'s" if found["owner"] else subject, text, count=1)
 
 
 def telling_roots(text: str) -> set[str]:

@@ -6,7 +6,7 @@ from datetime import date
 from dateutil.easter import easter
 from dateutil.relativedelta import MO, TH, relativedelta
 
-from dtdr.text.numbers import NUMBER_WORDS, SPELT, spelt_value
+from dtdr.text.numbers import MONTH, NUMBER_WORDS, SPELT, spelt_value
 
 _UNITS = [word for word, value in NUMBER_WORDS.items() if 1 <= value <= 12]
 _DIGIT = "|".join(_UNITS[:9])
@@ -58,10 +58,7 @@ _LENGTH = (
     rf"(?P<half> and a half)?(?: (?:and )?(?P<minutes>\d\d?|{_SPELT}) ?min(?:ute)?s?)?"
     rf"(?: (?:and )?(?P<seconds>\d\d?|{_SPELT}) ?sec(?:ond)?s?)?\b"
 )
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
-)
+_MONTH = rf"(?P<month>{MONTH})\b"
 ORDINAL = rf"(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINALS)}|thirtieth)"
 _NTH = rf"(?:\d\d?(?:st|nd|rd|th)?|{ORDINAL})\b"
 _SPELT_YEAR = rf"(?:twenty |two thousand (?:and )?)(?:{_TEENS}|twenty[ -](?:{_DIGIT}))"

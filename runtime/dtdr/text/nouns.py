@@ -43,6 +43,7 @@ _NAMED = re.compile(rf"{_ARTICLES}\0+(?: (?:(?:in|on|of) )?{_ARTICLES}\0+)*", re
 _TOLD = re.compile(
     r"(?:^|\bthe )\w+['’]s (?:on|off|\w+ed|\w+ing)\b|\d \w+[^e]ed\b|\b(?:ago|yesterday)\b", re.I
 )
+_REPORTED = re.compile(r" that (?:I|we|it|he|she|they|the)\b.*", re.IGNORECASE)
 _WISH = re.compile(r"\b(?:please|needs?|wants?|like|should|must|you|too|make|mark)\b", re.IGNORECASE)
 _FINITE = re.compile(
     r"\b(?:is|are|was|were|am|have|has|had)\b|\w['’](?:m|re|ve)\b|\b(?:it|that)['’]s\b", re.I
@@ -117,11 +118,12 @@ def states_something(text: str) -> bool:
 
 def is_declarative(phrase: str) -> bool:
     """Whether it tells of a state, of the past or of a plan, and asks for nothing."""
-    told = _TOLD.search(phrase)
-    is_told = told is not None and not has_verb(phrase[: told.start()])
-    return (is_told or states_something(phrase)) and not (
-        _WISH.search(phrase) or phrase.lower().split()[:1] in (["is"], ["are"])
-    )
+    main = _REPORTED.sub("", phrase)
+    told = _TOLD.search(main)
+    is_told = told is not None and not has_verb(main[: told.start()])
+    opens_with_verb = main.lower().split()[:1] in (["is"], ["are"], ["have"])
+    asks = _WISH.search(phrase) or opens_with_verb or has_verb(main.partition(" so ")[2])
+    return (is_told or states_something(main)) and not asks
 
 
 def with_pronouns(text: str, words: list[Word]) -> str:

@@ -32,12 +32,20 @@ _NUMBER = re.compile(
     rf"(?P<sign>(?<![\w)%°])[-−]|\b(?:minus|negative) )?(?:{_DIGITS}(?: (?P<scale>{_SCALE})\b)?"
     r"|\b(?P<fraction>half|(?:a )?quarter(?: of| full)|three[ -]quarters(?: of)?)(?: an?)?\b"
     rf"|(?P<spelt>{SPELT.pattern})(?: point(?P<decimals>(?: (?:{_DIGIT})\b){{1,6}}))?"
-    r"|\b(?P<couple>a couple(?: of)?)\b(?= (?:more|degree|hour|min|day|week))|\b(?P<article>an?)\b)"
+    r"|\b(?P<couple>a couple(?: of)?)\b(?= (?:more|degree|hour|min|day|week))|\b(?P<article>an?(?: full| whole)?)\b)"
     r"(?P<half> and a half\b)?(?P<thousands>(?<=\d)(?<!\d{4})k\b|(?<!\ba) grand\b)?",
     re.IGNORECASE,
 )
 _IN_A_CODE = re.compile(r"(?:[A-Za-z]|\w[-_:/.])$")
 _GOES_ON_AS_CODE = re.compile(r"[-_:/.]\d|\(?[A-Za-z]| ?[ap]\.?m\b| o'clock", re.IGNORECASE)
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DATE_OR_TIME = re.compile(
+    rf"\b(?:\d\d? {MONTH}(?: \d{{4}})?|{MONTH} (?:\d\d?, )?(?:\d{{4}}|\d\d?)|(?:half|quarter) past \w+)\b",
+    re.IGNORECASE,
+)
 _DURATION = re.compile("time|duration|delay|length", re.IGNORECASE)
 _DEGREES = re.compile(r" ?(?:°|degree)", re.IGNORECASE)
 _PERCENT = re.compile(r"%|per ?cent|pct", re.IGNORECASE)
@@ -47,7 +55,10 @@ _BEFORE_STEP = re.compile(
 _AFTER_STEP = re.compile(r"[%°]?(?: degrees?| percent)? (?:more|less|\w{3,}er)\b(?! \w)", re.IGNORECASE)
 _SHARES = {"half": 0.5, "halfway": 0.5, "full": 1.0, "max": 1.0, "maximum": 1.0}
 _FACTORS = {"twice": 2, "double": 2, "triple": 3, "half": 0.5, "halve": 0.5}
-_FACTOR = re.compile(r"\b(?:twice|double|triple|halve|half(?= (?:that|it|as|of that|the)\b))", re.IGNORECASE)
+_FACTOR = re.compile(
+    r"\b(?:twice|double|triple|halve|half(?= (?:as|(?:of )?(?:that|it|the))\b))", re.IGNORECASE
+)
+_LISTED = re.compile(r"\b\d{1,20}(?:, \d{1,20}){0,20},? (?:and|&) \d{1,20}\b")
 _HALF_MORE = " and a half"
 _LINKS = ("", "and", ",")
 
@@ -106,10 +117,12 @@ def speaks_of_percent(text: str) -> bool:
 
 def amounts_in(text: str) -> list[Quantity]:
     """The quantities that are no part of an id, a date or a time of day."""
+    times = [match.span() for match in _DATE_OR_TIME.finditer(text)]
     return [
         quantity
         for quantity in find_quantities(text)
-        if not _IN_A_CODE.search(text[max(quantity.begin - 2, 0) : quantity.begin])
+        if not any(begin <= quantity.begin < end for begin, end in times)
+        and not _IN_A_CODE.search(text[max(quantity.begin - 2, 0) : quantity.begin])
         and not _GOES_ON_AS_CODE.match(text, quantity.end)
         and text[quantity.begin : quantity.end].lower() != "one"
     ]
@@ -137,6 +150,11 @@ def steps_in(text: str) -> list[float]:
         for amount in amounts_in(text)
         if _BEFORE_STEP.search(text[: amount.begin]) or _AFTER_STEP.match(text, amount.end)
     ]
+
+
+def listed_numbers(text: str) -> list[str]:
+    """Each stretch such as "3, 4 and 9"."""
+    return _LISTED.findall(text)
 
 
 def factors_in(text: str) -> list[float]:

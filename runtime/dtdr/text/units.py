@@ -72,7 +72,11 @@ def unit_of(name: str, description: str) -> Unit | None:
     *others, last = spaced(name).split() or [""]
     # Alone, "day" is a date and "m" is anything; "days" and "delay_s" are amounts.
     is_amount = last.endswith("s") and len(last) > 1 or len(last) == 2 or (others and len(last) == 1)
-    return _named(last) if is_amount and "per" not in others else None
+    if "per" in others:
+        return None
+    first = others[0] if others else ""  # As in "hours_before".
+    is_plural = first.endswith("s") and len(first) > 2
+    return (_named(last) if is_amount else None) or (_named(first) if is_plural else None)
 
 
 def _named(word: str) -> Unit | None:

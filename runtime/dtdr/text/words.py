@@ -116,13 +116,13 @@ def identifier_kind(word: str) -> str:
 # Words for something that identifies a thing: people say the thing's name, and a tool must look this up.
 HANDLES = frozenset(
     terms(
-        "id address number path url link email phone uuid key token handle code sku tag ref reference barcode"
+        "id address number path url link email phone uuid key token handle code sku tag ref reference barcode slug"
     )
 )
 
 
 def names_a_handle(name: str) -> bool:
-    return not HANDLES.isdisjoint(terms(name))
+    return not HANDLES.isdisjoint(terms(name)) or spaced(name).endswith((" no", " nr"))
 
 
 # What a list's columns are called, where they hold a thing's names, its kind or its state.
