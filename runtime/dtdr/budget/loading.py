@@ -48,21 +48,16 @@ def load_model(
 
 def has_room(more_mb: float, model: str | Path | None, budget: Budget) -> bool:
     """Whether the model that the budget allows would still be chosen, with this much more in use."""
-    if model is None:
-        choices = installed_candidates(budget.profile) or _candidates_of(_within(budget.profile))
-    else:
-        choices = candidates(registry.find(model))
+    choices = _choices(model, budget.profile)
     plan, tighter = budget.fit(choices), replace(budget, in_use_mb=budget.in_use_mb + more_mb).fit(choices)
     return plan is not None and tighter is not None and tighter.candidate.name == plan.candidate.name
 
 
 def prepare(model: str | Path | None, budget: Budget) -> tuple[Plan, Path]:
     """Plan first, and only then fetch or quantize, so that a refusal comes at once."""
-    if model is not None:
-        return _realize(budget.choose(candidates(registry.find(model))))
-    if installed := installed_candidates(budget.profile):
-        return _realize(budget.choose(installed))
-    plan = budget.choose(_candidates_of(_within(budget.profile)))
+    plan = budget.choose(_choices(model, budget.profile))
+    if model is not None or any(known.installed() for known in registry.language_models().values()):
+        return _realize(plan)
     try:
         return _realize(plan)
     except Refused as refusal:
@@ -76,6 +71,13 @@ def installed_candidates(profile: Profile) -> list[Candidate]:
     """Best first. A model above the profile's largest is used only for want of any other."""
     installed = [model for model in registry.language_models().values() if model.installed()]
     return _candidates_of([model for model in _within(profile) if model in installed] or installed[::-1])
+
+
+def _choices(model: str | Path | None, profile: Profile) -> list[Candidate]:
+    """Of the named model, else of those installed, else of those that could be fetched."""
+    if model is not None:
+        return candidates(registry.find(model))
+    return installed_candidates(profile) or _candidates_of(_within(profile))
 
 
 def _within(profile: Profile) -> list[registry.Model]:

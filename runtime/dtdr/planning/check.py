@@ -18,6 +18,7 @@ from dtdr.planning.filled import Filled, Value
 from dtdr.planning.intent import Intent
 from dtdr.planning.look_ups import LookUps
 from dtdr.planning.mending import mender_for
+from dtdr.planning.past_calls import writes_among
 from dtdr.planning.picking import Pick
 from dtdr.planning.questions import Hold, Question, plain_call
 from dtdr.planning.rivals import Signals
@@ -97,11 +98,10 @@ class Checker:
         unknown, look_ups = finder.for_unknown_id(filled, is_write)
         if not look_ups and filled.missing and self.consultation.opinion:
             look_ups = finder.for_lacking(tool, filled.missing)
-        wanted = list(dict.fromkeys([*missing(filled, conversation), *unknown]))
+        unsourced = missing(filled, conversation)
+        wanted = list(dict.fromkeys([*unsourced, *unknown]))
         look_ups = finder.untried(look_ups, tool, wanted)
-        lacking = (
-            [] if look_ups else list(dict.fromkeys([*missing(filled, conversation), *unknown * is_write]))
-        )
+        lacking = [] if look_ups else list(wanted if is_write else unsourced)
         proposal = Proposal(tool, choice, filled, is_write, is_whole=not (look_ups or lacking))
         if not (signals := self._signals(proposal)):
             return Verdict({}, None, None, look_ups, lacking)
@@ -120,7 +120,7 @@ class Checker:
         signals |= signals_of_later(proposal, turn, self.retriever.tools)
         if proposal.is_write:
             signals["own_phrase"] = self._lead_in_some_phrase(proposal)
-        return {name: round(float(value), 3) for name, value in signals.items()}
+        return _rounded(signals)
 
     def _lead_in_some_phrase(self, proposal: Proposal) -> float:
         """Over the writes that other tools have made. "Stop the heater" fits a boiler too, but is used up."""
@@ -131,8 +131,8 @@ class Checker:
             assert mender
             return mender.by_phrase(call)
 
-        others = [call for call in turn.calls if call.name in tools and call.name != proposal.tool.name]
-        rivals = [by_phrase(call) for call in others if may_write(tools[call.name])][-_MAX_RIVALS:]
+        others = [call for call in writes_among(turn.calls, tools) if call.name != proposal.tool.name]
+        rivals = [by_phrase(call) for call in others[-_MAX_RIVALS:]]
         if not rivals:
             return 0.0
         leads = (
@@ -211,7 +211,11 @@ class Checker:
         if proposal.is_write and self.intent:
             words = Wording(proposal.filled.call, conversation, self.retriever.descriptions)
             signals |= signals_of_write(proposal, words, self.intent)
-        return {name: round(float(value), 3) for name, value in signals.items()}
+        return _rounded(signals)
+
+
+def _rounded(signals: Signals) -> Signals:
+    return {name: round(float(value), 3) for name, value in signals.items()}
 
 
 def _is_prose(result: Result) -> bool:

@@ -7,11 +7,12 @@ from dtdr.planning.choice import Choice
 from dtdr.planning.conversation import Turn
 from dtdr.planning.filled import LISTED, MIN_SUPPORT, Filled, Value
 from dtdr.planning.intent import Intent
+from dtdr.planning.past_calls import taken_by, writes_among
 from dtdr.planning.rivals import Signals, weighed
 from dtdr.planning.wording import Wording
 from dtdr.retrieval.actions import same_action_chance, stated_action_chance, undoing_chance
 from dtdr.retrieval.descriptions import Relevance
-from dtdr.retrieval.moods import may_write, recording_chance
+from dtdr.retrieval.moods import recording_chance
 from dtdr.text.clauses import phrases, says_verb_of
 from dtdr.text.date_layouts import FORMATS, find_moments, stated_now
 from dtdr.text.nouns import is_declarative
@@ -155,8 +156,8 @@ def signals_of_any(proposal: Proposal, relevance: Relevance) -> Signals:
 
 def signals_of_later(proposal: Proposal, turn: Turn, tools: dict[str, Tool]) -> Signals:
     """The verifier can't see the calls so far. One that follows a write should bring something new."""
-    writes = [call for call in turn.calls if call.name in tools and may_write(tools[call.name])]
-    taken = "\n".join(leaves([call.arguments for call in writes]))
+    writes = writes_among(turn.calls, tools)
+    taken = taken_by(writes)
     # A value from a result is news only as the next item for the same tool.
     is_again = any(call.name == proposal.tool.name for call in writes)
     own = [value for value in proposal.values if is_again or not value.source.startswith("result")]

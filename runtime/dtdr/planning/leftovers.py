@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from dtdr.planning.conversation import Turn
+from dtdr.planning.past_calls import taken_by, writes_among
 from dtdr.retrieval.id_shapes import Fit, codes_in
-from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.numbers import amounts_in
 from dtdr.text.words import holds
 from dtdr.tools.tool import Call
-from dtdr.tools.transcripts import leaves
 
 _MAX_IDS = 8
 # In nats, against a tool that suits the ids one or two degrees worse than another does.
@@ -18,9 +17,8 @@ _AGAINST = (0.0, -1.5, -3.5)
 
 def waiting_ids(turn: Turn, retriever: Retriever) -> list[str]:
     """An id that was only looked up has yet to be acted on."""
-    tools = retriever.tools
-    writes = [call for call in turn.calls if call.name in tools and may_write(tools[call.name])]
-    return [code for code in codes_in(turn.request)[:_MAX_IDS] if not holds(_taken(writes), code)]
+    taken = taken_by(writes_among(turn.calls, retriever.tools))
+    return [code for code in codes_in(turn.request)[:_MAX_IDS] if not holds(taken, code)]
 
 
 def id_priors(names: Sequence[str], turn: Turn, retriever: Retriever) -> dict[str, float]:
@@ -34,10 +32,6 @@ def id_priors(names: Sequence[str], turn: Turn, retriever: Retriever) -> dict[st
 
 def has_spare_value(text: str, calls: Sequence[Call]) -> bool:
     """Whether the text has an id or an amount that none of the calls has. A converted amount can't be told."""
-    taken = _taken(calls)
+    taken = taken_by(calls)
     amounts = [amount for amount in amounts_in(text) if not amount.unit]
     return any(not holds(taken, str(value)) for value in [*codes_in(text), *(one.value for one in amounts)])
-
-
-def _taken(calls: Sequence[Call]) -> str:
-    return "\n".join(leaves([call.arguments for call in calls]))

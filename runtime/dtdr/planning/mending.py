@@ -13,7 +13,6 @@ from dtdr.retrieval.id_shapes import Fit
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.orders.patterns import nested
 from dtdr.retrieval.statements import KNOWN
-from dtdr.retrieval.suppliers import is_handle
 from dtdr.text.clauses import phrases
 from dtdr.text.words import holds, names
 from dtdr.tools.references import escape
@@ -153,7 +152,7 @@ class Mender:
             return False
         if place.is_end_of_scale(option.value):
             return False  # A word such as "shut" or "full" may stand for it.
-        takes_an_id = is_handle(place.name, place.schema.get("description", ""))
+        takes_an_id = place.takes_an_id
         if takes_an_id and isinstance(option.value, str) and self._is_overused(place, draft):
             return self._options.id_fit(place, option) != Fit.OWN
         if self._options.is_users_id(place, option.value):
@@ -241,9 +240,7 @@ class Mender:
             rivals = [draft | {place.path: other} for other in self._others(place, draft)]
             lead = self._options.log_odds(draft) - max(map(self._options.log_odds, rivals), default=-math.inf)
             support, source = float(lead > _CLEAR_LEAD), "verifier"
-        return Value(
-            place.name, place.schema, option.value, support, 1.0, not place.is_required, False, source
-        )
+        return place.traced(option.value, support, source)
 
 
 def mender_for(consultation: Consultation, tool: Tool, pick: Pick | None = None) -> Mender | None:

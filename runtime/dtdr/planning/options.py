@@ -7,12 +7,14 @@ from typing import Any
 
 from dtdr.planning.candidates import candidates, moments
 from dtdr.planning.conversation import Conversation, Turn
+from dtdr.planning.filled import Value
 from dtdr.planning.items import items_of
 from dtdr.planning.opinion import Opinion
 from dtdr.planning.sources import Sources
 from dtdr.retrieval.id_shapes import Fit, IdShapes, codes_in
 from dtdr.retrieval.orders.patterns import nested
 from dtdr.retrieval.statements import KNOWN
+from dtdr.retrieval.suppliers import is_handle
 from dtdr.text.clauses import phrases, says_verb_of
 from dtdr.text.conditions import is_negated
 from dtdr.text.numbers import (
@@ -26,7 +28,7 @@ from dtdr.text.numbers import (
     steps_in,
 )
 from dtdr.text.quotations import quotations
-from dtdr.text.units import unit_of
+from dtdr.text.units import Unit, unit_of
 from dtdr.text.words import holds, identifiers, names, names_a_handle, roots
 from dtdr.tools.references import mentioned
 from dtdr.tools.schema import choices_of, parameter_schema, simplified, types_of, value_problems
@@ -60,6 +62,18 @@ class Place:
     @property
     def is_number(self) -> bool:
         return types_of(self.schema) <= {"integer", "number"} and not self.is_listed
+
+    @property
+    def takes_an_id(self) -> bool:
+        return is_handle(self.name, self.schema.get("description", ""))
+
+    @property
+    def unit(self) -> Unit | None:
+        return unit_of(self.name, self.schema.get("description", "")[:_MAX_DESCRIPTION_CHARS])
+
+    def traced(self, value: Any, support: float, source: str) -> Value:
+        """For a value that code or the verifier chose, and so has no chance of the model's."""
+        return Value(self.name, self.schema, value, support, 1.0, not self.is_required, False, source)
 
     def is_end_of_scale(self, value: Any) -> bool:
         return self.is_number and value in (0, 100, self.schema.get("minimum"), self.schema.get("maximum"))
@@ -197,7 +211,7 @@ class Options:
 
     def has_amount_for(self, place: Place) -> bool:
         """Whether the request's one amount of time, say, can only be for this parameter."""
-        unit = unit_of(place.name, place.schema.get("description", "")[:_MAX_DESCRIPTION_CHARS])
+        unit = place.unit
         others = [other for other in self.places if other is not place]
         if not unit or self.conversation.current.calls or any(other.is_number for other in others):
             return False

@@ -10,6 +10,7 @@ from dtdr.planning.intent import Intent
 from dtdr.planning.items import LABEL, MAX_ITEMS, Item, by_key, column_for, items_of
 from dtdr.planning.judge import Judge, background_of
 from dtdr.planning.opinion import Findings
+from dtdr.planning.past_calls import may_have_written
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.retrieval.suppliers import is_handle
@@ -146,11 +147,7 @@ class Picker:
     def _fresh_turns(self) -> list[Turn]:
         """This one, and the one before if nothing was changed after its look-up."""
         tools = self._retriever.tools
-        earlier = [
-            turn
-            for turn in self._turns[-2:-1]
-            if not any(call.name not in tools or may_write(tools[call.name]) for call in turn.calls)
-        ]
+        earlier = [turn for turn in self._turns[-2:-1] if not may_have_written(turn.calls, tools)]
         return [self._turn, *earlier]
 
     def _names_a_member(self, slot: Slot) -> bool:
@@ -170,9 +167,8 @@ class Picker:
         if None in verdicts or len(items) > MAX_ITEMS:
             return Pick(slot, None, is_set=True)
         if all(verdicts) and not says_all(phrase) and (named := judge.named(self._turn.request, items)):
-            verdicts = [
-                item in named for item in items
-            ]  # The phrase is only a part of what singles them out.
+            # The phrase is only a part of what singles them out.
+            verdicts = [item in named for item in items]
         spared = judge.named(self._intent.spared, items)
         rows = zip(items, column, verdicts, strict=True)
         values = [value for item, value, is_member in rows if is_member and item not in spared]

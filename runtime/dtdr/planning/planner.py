@@ -18,12 +18,13 @@ from dtdr.planning.consultation import Consultation, Deferred
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.intent import intent_of
 from dtdr.planning.orders import aimers_for, with_records, with_short_results
+from dtdr.planning.past_calls import may_have_written
 from dtdr.planning.prompt import Prompter, View
 from dtdr.planning.questions import Question, Questions, plain_call
 from dtdr.planning.settings import Settings
 from dtdr.planning.step import Decider, Decision
 from dtdr.planning.trace import Step
-from dtdr.retrieval.moods import may_write, mood_of
+from dtdr.retrieval.moods import mood_of
 from dtdr.retrieval.retriever import Retriever
 from dtdr.retrieval.verifier import Verifier
 from dtdr.tools.tool import END, Call, Schema
@@ -234,9 +235,7 @@ class Planner:
         mood = intent_of(conversation.current.request, retriever.descriptions.encoder).mood
         turns = conversation.turns if mood == "question" else [conversation.current]
         calls = [call for turn in turns for call in turn.calls]
-        return not any(
-            call.name not in retriever.tools or may_write(retriever.tools[call.name]) for call in calls
-        )
+        return not may_have_written(calls, retriever.tools)
 
     def _consult(
         self,

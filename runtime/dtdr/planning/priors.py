@@ -6,6 +6,7 @@ from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Turn
 from dtdr.planning.leftovers import has_spare_value, id_priors
 from dtdr.planning.opinion import Opinion
+from dtdr.planning.past_calls import writes_among
 from dtdr.planning.remainder import Remainder
 from dtdr.planning.shortlist import Shortlist
 from dtdr.retrieval.actions import same_action_chance, stated_action_chance
@@ -148,7 +149,7 @@ def _of_short_orders(offered: Shortlist, retriever: Retriever, turn: Turn) -> se
 def _of_unserved_verbs(offered: Shortlist, retriever: Retriever, turn: Turn) -> set[str]:
     """After reads alone, the writes whose very action the request asks for."""
     assert offered.relevance
-    if any(may_write(retriever.tools[call.name]) for call in turn.calls if call.name in retriever.tools):
+    if writes_among(turn.calls, retriever.tools):
         return set()
     near = [retriever.tools[name] for name in offered.tools if offered.relevance.gap(name) <= _FED_GAP]
     writes = filter(may_write, near)

@@ -14,7 +14,6 @@ from dtdr.planning.rivals import Signals, is_asked_before, log_chances
 from dtdr.retrieval.id_shapes import Fit
 from dtdr.retrieval.retriever import Retriever
 from dtdr.retrieval.statements import KNOWN
-from dtdr.retrieval.suppliers import is_handle
 from dtdr.text.date_layouts import stated_now
 from dtdr.text.words import holds, names
 from dtdr.tools.references import escape
@@ -103,7 +102,7 @@ class _Reader:
             yield from [Option(named, named)] * bool(named)
             return
         said = list(self.options.said(place))
-        if types_of(place.schema) == {"string"} and not (place.is_listed or _takes_an_id(place)):
+        if types_of(place.schema) == {"string"} and not (place.is_listed or place.takes_an_id):
             # An id may be only a part of some free text.
             said = [one for one in said if one.shown == KNOWN or self.options.id_fit(place, one) == Fit.OWN]
         if place.is_listed and types_of(place.schema) != {"boolean"}:
@@ -127,15 +126,8 @@ class _Reader:
         for place in self.options.places:
             if (option := draft[place.path]).value is not None:
                 is_named = not place.is_listed or names(self.options.opinion.request, str(option.value))
-                source = option.source if is_named else "verifier"
-                yield Value(
-                    place.name, place.schema, option.value, 1.0, 1.0, not place.is_required, False, source
-                )
+                yield place.traced(option.value, 1.0, option.source if is_named else "verifier")
 
     @property
     def _tool(self) -> Tool:
         return self.options.tool
-
-
-def _takes_an_id(place: Place) -> bool:
-    return is_handle(place.name, place.schema.get("description", ""))

@@ -151,8 +151,9 @@ class Decider:
 
     def _by_verifier(self, filled: Filled, offered: Shortlist, log_chance: float = 0.0) -> Decision | None:
         """A call that the model had no part in is made only if nothing is in doubt."""
-        checker = check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
-        verdict = checker.verdict(Choice(filled.call.name, log_chance=log_chance), filled, None)
+        verdict = self._checker(offered).verdict(
+            Choice(filled.call.name, log_chance=log_chance), filled, None
+        )
         if verdict.hold or verdict.look_ups or verdict.missing:
             return None
         self._note(filled, verdict)
@@ -224,6 +225,9 @@ class Decider:
                 return decision
         return None
 
+    def _checker(self, offered: Shortlist) -> check.Checker:
+        return check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
+
     def _note(self, filled: Filled, verdict: check.Verdict) -> None:
         self.step.proposed, self.step.signals = filled.call, verdict.signals
         self.step.confidence = verdict.confidence
@@ -247,8 +251,7 @@ class Decider:
         filled = self._filler.fill(choice, offered.relevance is None, pick, aim)
         if turn.repeats(filled.call) and len(turn.calls) not in turn.failed:
             return self._instead_of_repeating(choice, filled)
-        checker = check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
-        verdict = checker.verdict(choice, filled, pick)
+        verdict = self._checker(offered).verdict(choice, filled, pick)
         self._note(filled, verdict)
         if (
             self._task

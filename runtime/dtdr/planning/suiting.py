@@ -6,14 +6,12 @@ from dtdr.planning.conversation import Turn
 from dtdr.planning.options import Place, places_of
 from dtdr.text.clauses import phrases
 from dtdr.text.numbers import amounts_in
-from dtdr.text.units import unit_of
 from dtdr.text.words import holds, names, spaced
 from dtdr.tools.schema import choices_of
 from dtdr.tools.tool import Tool
 from dtdr.tools.transcripts import leaves
 
 _MAX_CHOICES, _MAX_COUNTED = 64, 2
-_MAX_DESCRIPTION_CHARS = 500
 
 
 def suiting_signals(tool: Tool, turn: Turn) -> dict[str, float]:
@@ -23,8 +21,7 @@ def suiting_signals(tool: Tool, turn: Turn) -> dict[str, float]:
     named = [place for place in listed if any(names(request, word) for word in _listed(place, str))]
     unnamed = [place for place in listed if place.is_required and place not in named]
     numeric = [place for place in places if place.is_number or _listed(place, int, float)]
-    units = (unit_of(one.name, one.schema.get("description", "")[:_MAX_DESCRIPTION_CHARS]) for one in numeric)
-    dimensions = {unit.dimension for unit in units if unit}
+    dimensions = {unit.dimension for place in numeric if (unit := place.unit)}
     return {
         "named_choices": min(len(named), _MAX_COUNTED),
         "unnamed_choices": min(len(unnamed), _MAX_COUNTED),
