@@ -35,7 +35,9 @@ class _Tensor:
         return "F32" if len(self.shape) == 1 else self.kind
 
     def read(self) -> np.ndarray:
-        values = np.fromfile(self.file, _STORAGE[self.kind], math.prod(self.shape), offset=self.offset)
+        values: np.ndarray = np.fromfile(
+            self.file, _STORAGE[self.kind], math.prod(self.shape), offset=self.offset
+        )
         if self.written_kind != self.kind:
             wide = (values.astype(np.uint32) << 16).view(np.float32) if self.kind == "BF16" else values
             values = wide.astype(np.float32)
@@ -157,7 +159,7 @@ def _write_tensors(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
         name = names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))
         if name is None:
             raise DtdrError(f"{tensor.file}: can't convert the tensor {tensor.name}.")
-        dtype = np.dtype(_STORAGE[tensor.written_kind])
+        dtype: np.dtype = np.dtype(_STORAGE[tensor.written_kind])
         size = math.prod(tensor.shape) * dtype.itemsize
         writer.add_tensor_info(
             name, tensor.shape, dtype, size, gguf.GGMLQuantizationType[tensor.written_kind]
