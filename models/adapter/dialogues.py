@@ -10,7 +10,14 @@ from dtdr.tools.tool import Call, Schema, Tool
 
 HERE = Path(__file__).parent
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "dict": "object"}
-_VALUES = {"string": str, "integer": int, "number": int | float, "boolean": bool, "object": dict, "array": list}
+_VALUES = {
+    "string": str,
+    "integer": int,
+    "number": int | float,
+    "boolean": bool,
+    "object": dict,
+    "array": list,
+}
 
 
 @dataclass
