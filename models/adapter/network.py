@@ -1,14 +1,18 @@
-"""Granite as its GGUF has it, frozen, with low-rank corrections to its matrices that are trained."""
+"""Granite as its GGUF has it, frozen, with low-rank corrections to its matrices that are trained.
+
+The corrections apply to the conversation alone. The opening is read without them, so it needs no gradients.
+"""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 import gguf
 import numpy as np
 import torch
+from pieces import Piece
 from torch import Tensor, nn
-from torch.nn.attention.flex_attention import create_block_mask, flex_attention
-from torch.nn.functional import linear, rms_norm, scaled_dot_product_attention, silu
+from torch.nn.functional import linear, rms_norm, silu
 
 RANK, SCALE = 10, 3.0
 # Matrices that read the same input are stacked, and share the first half of their correction.
@@ -16,6 +20,17 @@ STACKS = (("attn_q", "attn_k", "attn_v"), ("attn_output",), ("ffn_gate", "ffn_up
 # The weights are stored as whole multiples of this share of their spread, which takes about four bits each.
 STEP = 0.3
 PRECISION = torch.bfloat16
+
+# One layer's keys and values.
+Cells = tuple[Tensor, Tensor]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Each layer's cells, and for each token the number of its piece."""
+
+    cells: list[Cells]
+    owners: np.ndarray
 
 
 class Corrected(nn.Module):
@@ -27,9 +42,11 @@ class Corrected(nn.Module):
         self.down = nn.Parameter(torch.empty(RANK, inputs).uniform_(-1, 1) / inputs**0.5)
         self.up = nn.Parameter(torch.zeros(outputs, RANK))
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        narrow = linear(inputs, (SCALE * self.down).to(PRECISION))
-        return linear(inputs, self.matrix) + linear(narrow, self.up.to(PRECISION))
+    def forward(self, inputs: Tensor, is_adapted: bool) -> Tensor:
+        outputs = linear(inputs, self.matrix)
+        if not is_adapted:
+            return outputs
+        return outputs.addmm_(linear(inputs, self.down.to(PRECISION)), self.up.T.to(PRECISION), alpha=SCALE)
 
 
 class Layer(nn.Module):
@@ -43,19 +60,22 @@ class Layer(nn.Module):
         for name in ("attn_norm", "ffn_norm"):
             self.register_buffer(name, tensors[f"blk.{number}.{name}.weight"])
 
-    def forward(self, states: Tensor, angles: Tensor, mask: object) -> Tensor:
-        sizes = self.sizes
+    def forward(
+        self, states: Tensor, turns: Tensor, mask: Tensor, earlier: Cells | None
+    ) -> tuple[Tensor, Cells]:
+        """With `earlier` cells, the states are those of conversations."""
+        sizes, is_adapted = self.sizes, earlier is not None
         heads, shared = sizes["attention.head_count"], sizes["attention.head_count_kv"]
-        stacked = self.project(_normed(states, self.attn_norm, sizes)).unflatten(2, (heads + 2 * shared, -1))
-        query, key, value = stacked.transpose(1, 2).split([heads, shared, shared], dim=1)
-        # Only a GPU can train through flex attention, which skips what is masked.
-        attention = flex_attention if states.is_cuda else scaled_dot_product_attention
-        masking = {"block_mask" if states.is_cuda else "attn_mask": mask}
-        query, key = _rotated(query, angles), _rotated(key, angles)
-        mixed = attention(query, key, value, scale=sizes["attention.scale"], enable_gqa=True, **masking)
-        states = states + sizes["residual_scale"] * self.mix(mixed.transpose(1, 2).flatten(2)).float()
-        gate, up = self.widen(_normed(states, self.ffn_norm, sizes)).chunk(2, dim=2)
-        return states + sizes["residual_scale"] * self.narrow(silu(gate) * up).float()
+        stacked = self.project(_normed(states, self.attn_norm, sizes), is_adapted)
+        turning, value = stacked.unflatten(1, (heads + 2 * shared, -1)).split([heads + shared, shared], dim=1)
+        query, key = _rotated(turning, turns).split([heads, shared], dim=1)
+        cells = (key, value)
+        if earlier:
+            key, value = torch.cat([earlier[0], key]), torch.cat([earlier[1], value])
+        mixed = self.mix(_attended(query * sizes["attention.scale"], key, value, mask), is_adapted)
+        states = states.add(mixed, alpha=sizes["residual_scale"])
+        gate, up = self.widen(_normed(states, self.ffn_norm, sizes), is_adapted).chunk(2, dim=1)
+        return states.add(self.narrow(silu(gate) * up, is_adapted), alpha=sizes["residual_scale"]), cells
 
 
 class Network(nn.Module):
@@ -65,40 +85,46 @@ class Network(nn.Module):
         tensors = {
             one.name: torch.tensor(gguf.dequantize(one.data, one.tensor_type)) for one in reader.tensors
         }
-        fields = reader.fields.items()
-        self.sizes = {key[8:]: field.contents() for key, field in fields if key.startswith("granite.")}
+        own = {key: field for key, field in reader.fields.items() if key.startswith("granite.")}
+        self.sizes = {key.removeprefix("granite."): field.contents() for key, field in own.items()}
         self.register_buffer("words", tensors["token_embd.weight"].to(PRECISION))
-        self.register_buffer("norm", tensors["output_norm.weight"])
+        self.register_buffer("norm", tensors["output_norm.weight"] / self.sizes["logit_scale"])
         self.layers = nn.ModuleList(Layer(at, tensors, self.sizes) for at in range(self.sizes["block_count"]))
 
-    def forward(self, tokens: Tensor, positions: Tensor, owners: Tensor, sees: Tensor) -> Tensor:
-        """The last states. A token attends to the earlier ones whose piece its own `sees`."""
+    @torch.no_grad()
+    def open(self, pieces: list[Piece]) -> Opening:
+        owners = _owners(pieces)
+        sees = np.array([np.isin(owners, [number, *piece.sees]) for number, piece in enumerate(pieces)])
+        _, cells = self._read(pieces, np.tril(sees[owners]), [None] * len(self.layers))
+        return Opening(cells, owners)
 
-        def is_seen(row: Tensor, _: object, query: Tensor, key: Tensor) -> Tensor:
-            return (key <= query) & sees[row, owners[row, query], owners[row, key]]
+    def forward(self, talks: list[Piece], opening: Opening) -> Tensor:
+        """The last states of the dialogues' tokens, one dialogue after another."""
+        owners, sees = _owners(talks), np.array([np.isin(opening.owners, talk.sees) for talk in talks])
+        seen = np.flatnonzero(sees.any(axis=0))
+        places = torch.tensor(seen, device=self.words.device)
+        allowed = np.hstack([sees[:, seen][owners], np.tril(owners[:, None] == owners)])
+        states, _ = self._read(talks, allowed, [(key[places], value[places]) for key, value in opening.cells])
+        return _normed(states, self.norm, self.sizes)
 
-        (rows, length), device = tokens.shape, tokens.device
-        if tokens.is_cuda:
-            mask = torch.compile(create_block_mask)(is_seen, rows, None, length, length, device)
-        else:
-            places = torch.arange(length)
-            mask = is_seen(torch.arange(rows)[:, None, None, None], None, places[:, None], places)
-        width = self.sizes["rope.dimension_count"]
-        speeds = self.sizes["rope.freq_base"] ** -(torch.arange(0, width, 2, device=device) / width)
-        turns = positions[:, None, :, None] * speeds
-        angles = torch.stack([turns.cos(), turns.sin()])
-        states = self.words[tokens].float() * self.sizes["embedding_scale"]
-        states.requires_grad_(torch.is_grad_enabled())  # Every layer is then compiled alike.
-        for layer in self.layers:
-            states = layer(states, angles, mask)
-        return states
-
-    def logits(self, states: Tensor) -> Tensor:
-        return linear(_normed(states, self.norm / self.sizes["logit_scale"], self.sizes), self.words).float()
+    def _read(self, pieces: list[Piece], allowed: np.ndarray, earlier: list) -> tuple[Tensor, list[Cells]]:
+        device, width = self.words.device, self.sizes["rope.dimension_count"]
+        tokens = torch.tensor([token for piece in pieces for token in piece.tokens], device=device)
+        positions = np.concatenate([piece.start + np.arange(len(piece.tokens)) for piece in pieces])
+        speeds = self.sizes["rope.freq_base"] ** -(np.arange(0, width, 2) / width)
+        turns = torch.tensor(
+            np.exp(1j * positions[:, None, None] * speeds).astype(np.complex64), device=device
+        )
+        mask = torch.where(torch.tensor(allowed, device=device), 0.0, -torch.inf).to(PRECISION)
+        states, cells = self.words[tokens].float() * self.sizes["embedding_scale"], []
+        for layer, before in zip(self.layers, earlier, strict=True):
+            states, own = layer(states, turns, mask, before)
+            cells.append(own)
+        return states, cells
 
 
 def save(network: Network, path: Path) -> None:
-    """As dtdr.llm.adapters reads it. The network is left with the weights as they were stored."""
+    """As dtdr.llm.adapters reads it."""
     stacks, halves = [], []
     for part in (module for module in network.modules() if isinstance(module, Corrected)):
         (down, down_step), (up, up_step) = _rounded(part.down), _rounded(part.up)
@@ -110,19 +136,27 @@ def save(network: Network, path: Path) -> None:
 
 def _rounded(weights: nn.Parameter) -> tuple[np.ndarray, float]:
     step = STEP * weights.detach().square().mean().sqrt().item()
-    multiples = (weights.detach() / step).round().clamp(-127, 127)
-    weights.data = multiples * step
-    return multiples.to(torch.int8).cpu().numpy(), step
+    return (weights.detach() / step).round().clamp(-127, 127).to(torch.int8).cpu().numpy(), step
+
+
+def _attended(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    """On a CPU this is three times as fast as torch's own. Heads that share their keys are one matrix."""
+    tokens, shared, width = len(query), key.shape[1], key.shape[2]
+    grouped = query.transpose(0, 1).reshape(shared, -1, width)
+    scores = (grouped @ key.permute(1, 2, 0)).unflatten(1, (-1, tokens)) + mask
+    mixed = scores.softmax(dim=3).flatten(1, 2) @ value.transpose(0, 1)
+    return mixed.reshape(-1, tokens, width).transpose(0, 1).flatten(1)
+
+
+def _owners(pieces: list[Piece]) -> np.ndarray:
+    return np.repeat(np.arange(len(pieces)), [len(piece.tokens) for piece in pieces])
 
 
 def _normed(states: Tensor, weight: Tensor, sizes: dict[str, float]) -> Tensor:
-    epsilon = sizes["attention.layer_norm_rms_epsilon"]
-    return rms_norm(states, weight.shape, weight, epsilon).to(PRECISION)
+    return rms_norm(states, weight.shape, weight, sizes["attention.layer_norm_rms_epsilon"]).to(PRECISION)
 
 
-def _rotated(heads: Tensor, angles: Tensor) -> Tensor:
+def _rotated(heads: Tensor, turns: Tensor) -> Tensor:
     """llama.cpp turns each pair of neighbours."""
-    (even, odd), (cosines, sines) = heads.unflatten(3, (-1, 2)).unbind(4), angles
-    return (
-        torch.stack([even * cosines - odd * sines, even * sines + odd * cosines], 4).flatten(3).to(PRECISION)
-    )
+    pairs = torch.view_as_complex(heads.float().unflatten(2, (-1, 2)))
+    return torch.view_as_real(pairs * turns).flatten(2).to(PRECISION)

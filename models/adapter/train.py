@@ -1,99 +1,133 @@
-"""Trains the adapter on packed windows: `python models/adapter/train.py MODEL.gguf build/windows.npz OUT.npz`.
+"""Trains the adapter: `python models/adapter/train.py MODEL.gguf build/pieces.json.gz OUT.npz`.
 
-It uses a GPU if there is one.
+It uses a GPU if there is one, and resumes where it stopped.
 """
 
 import argparse
+import gzip
+import json
 import math
+import random
 import time
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
-from network import Network, save
+from network import Network, Opening, save
+from pieces import CALL, NO_CALL, REPLY, Piece
 from torch import Tensor
-from windows import CALL, NO_CALL, REPLY
 
-LEARNING_RATE, WINDOWS_A_STEP, WARM_UP_STEPS = 1e-3, 4, 30
+HAS_GPU = torch.cuda.is_available()
+LEARNING_RATE, WARM_UP_STEPS, DECAYING_SHARE = 7e-4, 12, 0.7
+# A step takes runs of dialogues, each from one catalogue. On a CPU, short runs waste less on attention.
+RUN_TOKENS, RUNS_A_STEP = (2500, 2) if HAS_GPU else (400, 3)
+CATALOGUES_AT_A_TIME = 8
+# On a CPU, the next token is told only from the commonest ones and from those of its own catalogue.
+COMMON_TOKENS = None if HAS_GPU else 3000
 REPLY_WEIGHT = 0.25
-REPORTS = 5
-PARTS = ("tokens", "positions", "owners", "sees", "marks")
+SECONDS_BETWEEN_REPORTS = 45 if HAS_GPU else 180
 
-
-def losses(logits: Tensor, wanted: Tensor, marks: Tensor, opener: int) -> tuple[Tensor, Tensor]:
-    """Each token's loss, and whether the model would decide otherwise there. A reply's wording is no decision."""
-    total = logits.logsumexp(dim=1)
-    of_token = total - logits.gather(1, wanted[:, None])[:, 0]
-    call_chance = (logits[:, opener] - total).exp()
-    is_call, is_reply, is_no_call = ((marks & bit) > 0 for bit in (CALL, REPLY, NO_CALL))
-    loss = of_token * (is_call + REPLY_WEIGHT * is_reply) - is_no_call * (1 + 1e-6 - call_chance).log()
-    return loss, (is_call & (logits.argmax(dim=1) != wanted)) | (is_no_call & (call_chance > 0.5))
+Run = tuple[list[Piece], Opening, set[int]]
 
 
 class Trainer:
-    def __init__(self, model: Path, windows: Path) -> None:
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
-        self.network, self._losses = Network(model).to(self.device), losses
-        with np.load(windows) as arrays:
-            self.learnt, self._spared = ([arrays[kind + name] for name in PARTS] for kind in ("", "spared_"))
-            self._opener = int(arrays["opener"])
-        if self.device == "cuda":
-            self._losses = torch.compile(losses, dynamic=True)
-            for layer in self.network.layers:
-                layer.compile(dynamic=False)
-
-    def judge(self, arrays: list[np.ndarray], step: int) -> tuple[Tensor, int, int]:
-        """The loss on that step's windows, and how many of their dialogues are wholly right, out of how many."""
-        rows = slice(step * WINDOWS_A_STEP, (step + 1) * WINDOWS_A_STEP)
-        tokens, positions, owners, sees, marks = (torch.tensor(a[rows]).to(self.device) for a in arrays)
-        states, is_learnt = self.network(tokens, positions, owners.int(), sees), marks > 0
-        logits = self.network.logits(states[is_learnt])
-        loss, is_wrong = self._losses(
-            logits, tokens.roll(-1, 1)[is_learnt].long(), marks[is_learnt], self._opener
+    def __init__(self, model: Path, packed: dict) -> None:
+        self.network, self._opener = Network(model).to("cuda" if HAS_GPU else "cpu"), packed["opener"]
+        self.learnt, self.spared = (
+            [[Piece(**piece) for piece in pieces] for pieces in packed[part]] for part in ("learnt", "spared")
         )
-        dialogues = (owners + 256 * torch.arange(len(owners), device=self.device)[:, None])[is_learnt]
-        count = len(dialogues.unique())
-        return loss.sum(), count - len(dialogues[is_wrong].unique()), count
+        talks = (piece for pieces in self.learnt for piece in pieces if piece.marks and COMMON_TOKENS)
+        counts = Counter(token for talk in talks for token in talk.tokens)
+        self._common = {token for token, _ in counts.most_common(COMMON_TOKENS)}
 
+    def runs(self, catalogues: list[list[Piece]]) -> Iterator[Run]:
+        """Those of a few catalogues at a time, mixed."""
+        for first in range(0, len(catalogues), CATALOGUES_AT_A_TIME):
+            some = catalogues[first : first + CATALOGUES_AT_A_TIME]
+            runs = [run for pieces in some for run in self._runs_of(pieces)]
+            yield from random.Random(first).sample(runs, len(runs))
+
+    def _runs_of(self, pieces: list[Piece]) -> Iterator[Run]:
+        opening = self.network.open([piece for piece in pieces if not piece.marks])
+        talks, own = [piece for piece in pieces if piece.marks], {t for piece in pieces for t in piece.tokens}
+        count = math.ceil(sum(len(talk.tokens) for talk in talks) / RUN_TOKENS)
+        for places in np.array_split(range(len(talks)), min(count, len(talks))):
+            yield [talks[place] for place in places], opening, own
+
+    def judge(self, run: Run) -> tuple[Tensor, Tensor]:
+        """The loss, and for each dialogue whether every decision in it is right. A reply's wording is no decision."""
+        (talks, opening, own), words = run, self.network.words
+        marks, tokens = np.concatenate([t.marks for t in talks]), np.concatenate([t.tokens for t in talks])
+        owners, places = np.repeat(range(len(talks)), [len(t.tokens) for t in talks]), np.flatnonzero(marks)
+        vocabulary = np.array(sorted(self._common | own)) if COMMON_TOKENS else np.arange(len(words))
+        wanted = np.searchsorted(vocabulary, np.roll(tokens, -1)[places])
+        rows, wanted, marks, owners = (
+            torch.tensor(array, device=words.device)
+            for array in (places, wanted, marks[places], owners[places])
+        )
+        logits = self.network(talks, opening)[rows] @ (words[vocabulary] if COMMON_TOKENS else words).T
+        log_chances = logits.log_softmax(dim=1, dtype=torch.float32)
+        call_chance = log_chances[:, np.searchsorted(vocabulary, self._opener)].exp()
+        is_call, is_reply, is_no_call = ((marks & bit) > 0 for bit in (CALL, REPLY, NO_CALL))
+        of_tokens = log_chances.gather(1, wanted[:, None])[:, 0] * (is_call + REPLY_WEIGHT * is_reply)
+        loss = -(of_tokens + is_no_call * (1 + 1e-6 - call_chance).log()).sum()
+        is_wrong = (is_call & (logits.argmax(dim=1) != wanted)) | (is_no_call & (call_chance > 0.5))
+        return loss, torch.zeros(len(talks), device=words.device).index_add_(0, owners, is_wrong.float()) == 0
+
+    @torch.no_grad()
     def score(self) -> str:
-        # With gradients on, so that nothing is compiled a second time.
-        steps = range(len(self._spared[0]) // WINDOWS_A_STEP)
-        each = (
-            [float(torch.as_tensor(x).detach()) for x in self.judge(self._spared, step)] for step in steps
-        )
-        loss, right, count = np.sum(list(each), axis=0)
-        return f"{right:.0f} of {count:.0f} spared dialogues right ({right / count:.1%}), loss {loss / count:.3f}"
+        return summary([self.judge(run) for run in self.runs(self.spared)])
+
+
+def summary(judged: list[tuple[Tensor, Tensor]]) -> str:
+    rights = torch.cat([right for _, right in judged]).float()
+    loss = sum(loss for loss, _ in judged) / len(rights)
+    return f"{rights.mean():.1%} of {len(rights)} dialogues wholly right, loss {loss:.2f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("model", "windows", "out"):
+    for name in ("model", "pieces", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--seconds", type=float, default=math.inf, help="end by then, on fewer windows")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="end by then, on fewer dialogues")
     parser.add_argument("--rate", type=float, default=LEARNING_RATE)
+    parser.add_argument("--checkpoint", type=Path, default=Path("build/adapter.pt"))
     options = parser.parse_args()
     torch.manual_seed(0)
-    trainer = Trainer(options.model, options.windows)
-    weights = list(trainer.network.parameters())
-    optimizer = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
-    print("Untrained:", trainer.score(), flush=True)
-    steps, started, reports = len(trainer.learnt[0]) // WINDOWS_A_STEP, time.monotonic(), 1
-    for step in range(steps):
-        progress = max(step / steps, (time.monotonic() - started) / options.seconds)
-        if progress >= 1:
-            break
-        if progress >= reports / REPORTS:
-            reports += 1
-            print(f"Step {step} of {steps}, {time.monotonic() - started:.0f} s:", trainer.score(), flush=True)
-        optimizer.param_groups[0]["lr"] = options.rate * min((step + 1) / WARM_UP_STEPS, 1 - progress)
-        loss, _, _ = trainer.judge(trainer.learnt, step)
-        optimizer.zero_grad()
+    torch.set_flush_denormal(True)  # The shares of far tokens are so small that a CPU would slow down.
+    trainer = Trainer(options.model, json.loads(gzip.decompress(options.pieces.read_bytes())))
+    weights = dict(trainer.network.named_parameters())
+    optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    ends = np.cumsum([sum(bool(piece.marks) for piece in pieces) for pieces in trainer.learnt])
+    seen, spent_s = 0, 0.0
+    if options.checkpoint.exists():
+        saved, moments, seen, spent_s = torch.load(options.checkpoint)
+        trainer.network.load_state_dict(saved, strict=False)
+        optimizer.load_state_dict(moments)
+    started, reported, judged = time.monotonic() - spent_s, time.monotonic(), []
+    for number, run in enumerate(trainer.runs(trainer.learnt[np.searchsorted(ends, seen) :]), 1):
+        loss, rights = trainer.judge(run)
         (loss / 100).backward()
-        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        judged.append((loss.detach(), rights))
+        seen, spent_s = seen + len(rights), time.monotonic() - started
+        if number % RUNS_A_STEP:
+            continue
+        if (left := 1 - max(seen / ends[-1], spent_s / options.seconds)) <= 0:
+            break
+        share = min(number / RUNS_A_STEP / WARM_UP_STEPS, left / DECAYING_SHARE, 1)
+        optimizer.param_groups[0]["lr"] = options.rate * float(share)
+        torch.nn.utils.clip_grad_norm_(weights.values(), 0.1)
         optimizer.step()
-    print("Trained:", trainer.score(), flush=True)
+        optimizer.zero_grad()
+        if time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
+            print(f"{seen} of {ends[-1]} in {spent_s:.0f} s. Lately, {summary(judged)}", flush=True)
+            torch.save((weights, optimizer.state_dict(), seen, spent_s), options.checkpoint)
+            save(trainer.network, options.out)
+            reported, judged = time.monotonic(), []
     save(trainer.network, options.out)
-    print("As stored:", trainer.score())
+    print(f"After {seen} dialogues, on the spared catalogues: {trainer.score()}")
 
 
 if __name__ == "__main__":
