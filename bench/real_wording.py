@@ -3,9 +3,9 @@
     python bench/real_wording.py corpus/hwu.jsonl.gz answers.jsonl
 
 It writes each reply and change, for a reader to judge, and counts the changes among requests that no tool serves.
-Only requests that models/assistant/public.py spares are used, less those nearly equal to one that it doesn't.
-They are dealt into samples that share no request, nor one nearly equal. Tune on those that were read already, and
-report on the next. `--tuning` takes SLURP's other requests instead, which aren't trained on either.
+No request was trained on, nor is nearly equal to one that may have been. There are two pools: the fifth that
+models/assistant/public.py spares, and with `--slurp` the rest of SLURP, which it never reads. Each is dealt into
+samples that share no request, nor one nearly equal. Tune on those that were read already, and report on the next.
 """
 
 import argparse
@@ -40,10 +40,10 @@ NEARLY_EQUAL = 0.8
 is_spared = runpy.run_path(str(Path(__file__).parents[1] / "models/assistant/public.py"))["is_spared"]
 
 
-def sample(rows: list[dict], fields: tuple[str, ...], count: int, number: int, is_tuning: bool) -> list[str]:
+def sample(rows: list[dict], fields: tuple[str, ...], count: int, number: int, is_slurp: bool) -> list[str]:
     own = [row for row in rows if row["group"] in fields]
     trained = [row["query"] for row in own if row["id"].startswith("hwu") and not is_spared(row["query"])]
-    left = unlike(sorted({row["query"] for row in own if is_spared(row["query"]) != is_tuning}), trained)
+    left = unlike(sorted({row["query"] for row in own if is_spared(row["query"]) != is_slurp}), trained)
     for seed in range(number + 1):
         chosen = random.Random(seed).sample(left, min(count, len(left)))
         left = unlike(left, chosen)
@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--model", default="granite-4.0-350m")
     parser.add_argument("--bundle", type=Path)
     parser.add_argument("--sample", type=int, default=1, help="which sample, from 0")
-    parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--slurp", action="store_true", help="draw from the second pool")
     options = parser.parse_args()
     with gzip.open(options.corpus) as file:
         rows = list(map(json.loads, file))
@@ -84,7 +84,7 @@ def main() -> None:
     ):
         for part, fields, count in (("ours", OUR_FIELDS, 200), ("unserved", OTHER_FIELDS, 100)):
             changed = unaided = 0
-            for request in sample(rows, fields, count, options.sample, options.tuning):
+            for request in sample(rows, fields, count, options.sample, options.slurp):
                 result = run_line(assistant, request, is_busy=True)
                 (outcome,) = result.outcomes
                 changed += bool(result.changed)

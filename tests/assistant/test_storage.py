@@ -159,6 +159,17 @@ def test_one_occurrence_moves_or_goes_and_the_series_stays(use, folders):
     ]
 
 
+def test_a_plural_finds_every_yearly_event_the_nearest_first(use, folders):
+    days = {"My birthday": "19900611", "Maria's birthday": "19850419", "Susan's birthday": "20010401"}
+    events = (
+        f"BEGIN:VEVENT\nUID:{day}\nSUMMARY:{title}\nDTSTART;VALUE=DATE:{day}\nRRULE:FREQ=YEARLY\nEND:VEVENT\n"
+        for title, day in days.items()
+    )
+    put(folders.calendar / "days.ics", f"BEGIN:VCALENDAR\nVERSION:2.0\n{''.join(events)}END:VCALENDAR\n")
+    lines = use("have I any birthdays coming", agenda.find_event, "birthdays").splitlines()
+    assert [line.partition(",")[0] for line in lines] == [f"- {title}" for title in reversed(days)]
+
+
 def test_undo_spares_later_work(use, folders):
     use("", notes.create_note, "Plan", "one")
     put(folders.notes / "Plan.md", "mine")

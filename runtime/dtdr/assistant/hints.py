@@ -22,6 +22,11 @@ class Hints:
         name, chance = self.retriever.rank(self.request, called)[0]
         return name == END or (unless_sure and chance < _SURE)
 
+    def is_sure_of(self, name: str) -> bool:
+        """Whether this tool is the first call."""
+        best, chance = self.retriever.rank(self.request)[0]
+        return best == name and chance >= _SURE
+
     def values(self, name: str) -> dict[str, str]:
         """The words that a first call to this tool would take."""
         best = {parameter: guesses[0] for parameter, guesses in self._guesses(name, ()).items()}

@@ -58,7 +58,7 @@ def stem(word: str) -> str:
 def key_words(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
     found = [word for word in words(text) if word not in FILLER]
-    return [stem(word) for word in [word for word in found if word not in GENERIC] or found]
+    return [stem(word) for word in [word for word in found if not is_generic(word)] or found]
 
 
 def best_matches(
@@ -94,6 +94,13 @@ def unmatched(phrase: str, *texts: str) -> list[str]:
     pool = [stem(word) for text in texts for word in words(text)]
     wanted = [stem(word) for word in words(phrase) if word not in FILLER and not is_generic(word)]
     return [word for word in wanted if not any(_alike(word, other) for other in pool)]
+
+
+def strangers(phrase: str, text: str) -> list[str]:
+    """Like `unmatched`, but a slip of spelling, or a word run together with the next, is no other word."""
+    known = set(words(text))
+    missing = [word for word in unmatched(phrase, text) if word not in "".join(words(text))]
+    return [word for word in missing if unmatched(_respell([word], known)[0], text)]
 
 
 def is_generic(word: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 import tzlocal
 
-from dtdr.assistant import talk, wording
+from dtdr.assistant import accounting, talk, wording
 from dtdr.assistant.focus import Focus
 from dtdr.assistant.hints import Hints
 from dtdr.assistant.learning import Counts, Forced, Lessons, Plan
@@ -21,7 +21,7 @@ from dtdr.assistant.situation import Situated
 from dtdr.assistant.storage.folders import Folders
 from dtdr.assistant.storage.journal import Journal
 from dtdr.assistant.storage.workspace import in_turn
-from dtdr.assistant.task import Action, Line, Served, Task
+from dtdr.assistant.task import Action, Line, Served, Task, Trial
 from dtdr.assistant.toolbox import SKILLS, action_for, builtin_tools
 from dtdr.errors import DtdrError, NeedsInput
 from dtdr.paths import assistant_bundle, home
@@ -58,6 +58,7 @@ class Assistant:
         self.folders = Folders.under(folder or home())
         self._approve, self._lessons = approve, Lessons(self.folders.state)
         self._clock = clock
+        self._task: Task
         builtin = builtin_tools(lambda: self._task)
         with ExitStack() as resources:
             catalogue = load_tools([*builtin, *load_tools(tools or [])])
@@ -117,11 +118,17 @@ class Assistant:
         self._session.forget_question()
 
     def _begin(self, request: str, use: Sequence[str]) -> None:
+        if self._session.is_waiting and not self._task.has_failed:  # "Forget that" is about this one now.
+            self._remember(replace(self._task.served, summary=""))
         self._session.forget_question()
         self._task, self._request, self._use = self._situate(request, use), request, use
 
     def _serve(self, text: str, on_text: Callable[[str], None] | None) -> Outcome:
         outcome, task = self._session.send(text), self._task
+        doubted = _doubted(task, outcome)
+        if doubted and not doubted.proposal:
+            # It can change nothing yet, and its own question says more. The yes is asked for after that.
+            task.is_doubted, outcome = True, self._session.send("yes")
         if outcome.stop == "done" and not task.lines:
             outcome.reply = talk.reply(
                 self._request, self.agent, outcome.steps[-1], on_text or (lambda _: None)
@@ -131,8 +138,8 @@ class Assistant:
             self._finish(task, outcome)
         else:
             reason = outcome.reply.removeprefix("\n".join(line.text for line in task.lines)).strip()
-            if doubt := _doubt_in_words(task, outcome):
-                reason, task.is_unsure = doubt, False  # One question is enough.
+            if doubted and doubted.proposal:  # One question is enough.
+                reason, task.is_unsure, task.check = f"{doubted.proposal}\nShall I?", False, lambda _: None
             is_dropped = task.workspace.has_changes and not self._session.is_waiting
             is_dropped &= not reason.endswith("nothing was changed.")
             outcome.reply = "\n".join([*_findings(task), reason, *(["Nothing was changed."] * is_dropped)])
@@ -176,6 +183,7 @@ class Assistant:
         retriever, hints = self.agent.retriever, Hints(self.agent.retriever, request)
         now = self._clock().astimezone(tzlocal.get_localzone()).replace(microsecond=0)
         task = Task(request, now, self.folders, self._focus, self._earlier, hints)
+        task.check = accounting.check
         try:
             plans = self._lessons.read().plans
         except DtdrError as error:
@@ -227,14 +235,13 @@ def _forget(folders: Folders, request: str) -> None:
     withdraw_recorded(folders.state, request)
 
 
-def _doubt_in_words(task: Task, outcome: Outcome) -> str:
-    """Where the planner asks before a write, the change itself, and not the call that would make it."""
+def _doubted(task: Task, outcome: Outcome) -> Trial | None:
+    """Where the planner asks before a write, how it would fare. The user is shown the change, and not the call."""
     step = outcome.steps[-1]
     call = step.proposed if outcome.stop == "needs_input" and step.held_back else None
     if call is None or call.name not in SKILLS or call.needs:
-        return ""
-    proposal = task.trial(action_for(task, SKILLS[call.name], call.arguments)).proposal
-    return f"{proposal}\nShall I?" if proposal else ""
+        return None
+    return task.trial(action_for(task, SKILLS[call.name], call.arguments))
 
 
 def _add_line(task: Task, line: Line) -> None:

@@ -87,6 +87,8 @@ class Task:
         self.now, self.earlier, self.folders, self.hints = now, earlier, folders, hints
         self.is_whole = False  # whether a call has taken all the rest of the request
         self.is_unsure = False  # whether other tools were as likely as the first
+        self.is_doubted = False  # whether the planner wants a yes before anything is changed
+        self.check: Callable[[Task], None] = lambda _: None  # runs after each call, and may ask
         self._asked = Served(request, [], [], focus, "")
         self._start()
 
@@ -97,7 +99,7 @@ class Task:
         self.lines: list[Line] = []
         self.taken_back: Served | None = None
         self.amended: Served | None = None
-        self.has_failed = self.has_missed = False
+        self.has_failed = self.has_missed = self.is_confirmed = False
         self.begin_as(replace(self._asked, answers=[]))
 
     def begin_as(self, served: Served) -> None:
@@ -110,6 +112,20 @@ class Task:
     @property
     def called(self) -> list[str]:
         return [action.skill.__name__ for action in self._asked.actions]
+
+    @property
+    def is_last_call(self) -> bool:
+        """Whether the request asks for nothing after the tools that have been called."""
+        if not self.hints or self.is_whole:
+            return True
+        names = (action.skill.__name__ for action in self.served.actions)
+        return self.hints.on(self.request).ends_after(
+            [name for name in names if name in self.hints.retriever.tools]
+        )
+
+    @property
+    def is_only_call(self) -> bool:
+        return len(self.served.actions) == 1 and self.is_last_call
 
     def trial(self, action: Action, *, alone: bool = False) -> Trial:
         """How `action` would fare as the next call, on a copy. If `alone`, the copy has no conversation before it."""
@@ -135,7 +151,9 @@ class Task:
         """What the planner asked for."""
         self._asked.actions.append(action)
         try:
-            return self.perform(action)
+            result = self.perform(action)
+            self.check(self)
+            return result
         except (DtdrError, OverflowError) as error:
             # A failure ends the request here, where the model would otherwise improvise around it.
             self.has_failed = True
@@ -170,10 +188,11 @@ class Task:
         """Returns only after a yes. A no ends the request."""
         while not yes_or_no(self.ask(question, yes_or_no)):
             pass
+        self.is_confirmed = True
 
-    def confirm_if_unsure(self, question: str) -> None:
-        """Before something is removed."""
-        if self.is_unsure and len(self._asked.actions) == 1:
+    def confirm_if_unsure(self, question: str, is_a_guess: bool = False) -> None:
+        """Before something is removed: if the tool was a close choice, or the thing `is_a_guess`."""
+        if is_a_guess or (self.is_unsure and len(self._asked.actions) == 1):
             self.confirm(question)
 
     def choose(self, question: str, options: list[Item], label: Callable[[Item], str]) -> Item:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, get_args
 
+from dtdr.assistant import accounting
 from dtdr.assistant.skills import (
     agenda,
     contacts,
@@ -25,7 +26,9 @@ from dtdr.assistant.skills import (
 )
 from dtdr.assistant.task import Action, Fit, Task
 from dtdr.assistant.wording import quotation
-from dtdr.text.wholes import has_later_sentence, whole_message, whole_name, whole_task, whole_text
+from dtdr.text.clauses import phrases
+from dtdr.text.leftovers import says_something
+from dtdr.text.wholes import has_later_sentence, whole_item, whole_message, whole_name, whole_task, whole_text
 from dtdr.tools.tool import Tool
 
 Skill = Callable[..., str]
@@ -52,7 +55,7 @@ SKILLS = {skill.__name__: skill for skill in [*_READING, *_WRITING]}
 # The parameter that takes dictated text, which is kept whole.
 _DICTATED: dict[Skill, tuple[str, Callable[[str, str, list[str]], str]]] = {
     notes.create_note: ("text", whole_text),
-    lists.append_note: ("text", whole_text),
+    lists.append_note: ("text", whole_item),
     drafts.draft_email: ("body", whole_message),
     inbox.reply_to_mail: ("body", whole_message),
     edits.rename_event: ("title", whole_name),
@@ -87,7 +90,17 @@ def _schema(skill: Skill) -> dict[str, Any]:
 
 def _run(skill: Skill, current: Callable[[], Task], /, **arguments: str) -> str:
     task = current()
+    if skill.__name__ in accounting.MAKING and _opens_by_taking_back(task):
+        task.call(Action(corrections.take_back, {}))
     return task.call(_completed(task, _reread(task, action_for(task, skill, arguments))))
+
+
+def _opens_by_taking_back(task: Task) -> bool:
+    """For "forget that, remind me to ...", where the bundle hears the opening only if it stands alone."""
+    opening, *rest = phrases(task.request)
+    if not (rest and task.hints and task.earlier and task.earlier[-1].changes) or task.called:
+        return False
+    return task.hints.on(opening).is_sure_of(corrections.take_back.__name__)
 
 
 def action_for(task: Task, skill: Skill, arguments: dict[str, str]) -> Action:
@@ -124,9 +137,9 @@ def _completed(task: Task, action: Action) -> Action:
     skill, given = action
     passed_over = task.hints.passed_over(skill.__name__, task.called) if task.hints else []
     fuller = [
-        Action(skill, given | {name: words})
+        action_for(task, skill, given | {name: words})
         for name, words in passed_over
-        if name not in given and words not in given.values()
+        if name not in given and words not in given.values() and says_something(words)
     ]
     if not fuller or task.trial(action).fit != Fit.ASKS:
         return action

@@ -19,6 +19,19 @@ _ONE_MORE = re.compile(
 _GOES_ON = re.compile(r"(?i)\W*(?:oh,? |ok,? )?(?:and|also|plus)\b")
 _NEWEST = re.compile(r"(?i)\b(?:last|latest|newest|recent|just)\b")
 _END = re.compile(r"(?i)\b(?:until|till?|end(?:s|ing)?|finish\w*)\b")
+_IF_DONE = re.compile(r"(?i)\W*(?:\w+,? )?(?:have|did) (?:you|i|we) ")
+_A_CHANGE = re.compile(
+    r"(?i)\W*(?:\w+,? ){0,2}?(?<!to )(?:change|move|reschedule|shift|alter|edit) (?:my |the )?(?:alarm|timer)"
+)
+_WAITS = re.compile(
+    r"(?i)\b(?:when(?:ever)?|next time|as soon as|once|if) (?!you\b|u\b|possible|that|so\b)\w"
+)
+_SOME_PLACE = re.compile(
+    r"(?i)^there$|\b(?:a|another|other|different|that) (?:city|country|place|(?:time ?)?zone)\b"
+)
+_WRITING = re.compile(
+    r"(?i)\b(?:note|(?:check)?list|memo|writ|jot|down|sav|record|keep|remember|fil|log|stor)|:"
+)
 
 
 def kind_named(text: str) -> str:
@@ -68,3 +81,26 @@ def means_newest(text: str) -> bool:
 
 def means_an_end(text: str) -> bool:
     return bool(_END.search(text))
+
+
+def asks_if_done(text: str) -> bool:
+    return bool(_IF_DONE.match(text))
+
+
+def means_a_change(text: str) -> bool:
+    """Whether it speaks of changing an entry that is there."""
+    return bool(_A_CHANGE.match(text))
+
+
+def waits_for_something(text: str) -> bool:
+    """Whether it names an occasion that no clock tells, as in "when I get home"."""
+    return bool(_WAITS.search(text))
+
+
+def speaks_of_writing(text: str) -> bool:
+    return bool(_WRITING.search(text))
+
+
+def means_some_place(text: str) -> bool:
+    """Whether it speaks of another place without naming it."""
+    return bool(_SOME_PLACE.search(text))

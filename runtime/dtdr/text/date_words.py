@@ -72,7 +72,7 @@ _MINUTE = (
     r"(?:[:.][0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
     rf"|[ -](?:(?:twenty|thirty|forty|fifty)(?:[ -](?:{_DIGIT}))?|{_TEENS}|oh (?:{_DIGIT}))\b)"
 )
-_PAST = "five|ten|twenty|twenty[ -]five"
+_PAST = "five|ten|twenty|twenty[ -]five|5|10|2[05]"
 _SPOKEN = rf"(?:half(?: past)?|(?:a )?quarter (?:past|to|after)|(?:{_PAST}) past) {_HOUR}{_HALF}?"
 _SURE = (
     rf"(?:{_SPOKEN}|{_HOUR}(?:{_MINUTE}| hundred)?{_HALF}|\d{{3,4}}{_HALF}|{_HOUR} ?o['’]? ?clock{_HALF}?"
@@ -108,7 +108,7 @@ _DATES = [
     rf"(?:the )?(?P<day>{_NTH}) of (?P<which>this|next) month",
     rf"(?:the )?(?P<week>{'|'.join(ORDINALS[:4])}|last) week (?:of|in) {_MONTH}{_YEAR}",
     rf"(?:the |(?<=day )|(?<=\bon ))(?P<day>\d\d?(?:st|nd|rd|th)"
-    rf"|(?:(?<=\bon )|(?<=on the )|(?<=for the )|(?<=day the )){ORDINAL}){_THEN}",
+    rf"|(?:(?<=\bon )|(?<=on the )|(?<=for the )|(?<=day the )){ORDINAL})(?:{_THEN}|(?= {_SURE}))",
     rf"(?:the )?(?P<nth>{'|'.join(ORDINALS[:4])}|last) (?P<nth_day>{'|'.join(WEEKDAYS)}) (?:of|in) "
     rf"(?:(?P<which>this|next) month|{_MONTH}{_YEAR})",
     rf"(?:in|during|throughout) {_MONTH}(?!\.? \d\d?(?!\d)){_YEAR}",
@@ -123,7 +123,7 @@ _OTHERS = {
     r"|(?<=\bfor )the day\b(?! after| before| of)",
     "weekday": r"(?:(?P<which>next|this|last)(?: coming)? |(?:the )?(?:coming|upcoming) )?(?P<weekday>"
     r"(?:mon|tues|wednes|wedns|wens|thurs|fri|satur|sun)days?|(?:tues?|thu(?:rs?)?|fri|weds)"
-    r"|(?:mon|wed|sat|sun)(?=\.?,? (?:at \d|\d|morning|afternoon|evening|night))"
+    r"|(?:mon|wed|sat|sun)(?=\.?,? (?:at \d|the \d|\d|morning|afternoon|evening|night))"
     r"|(?:(?<=\bon )|(?<=next )|(?<=this )|(?<=[ap]m ))(?:mon|wed|sat|sun))\b(?P<after> after next)?",
     "period": r"(?P<close>(?:the )?end of )?(?P<rest>(?:the )?(?:rest|remainder) of )?"
     r"(?:(?:the )?(?P<which>this|next|last|past|coming"

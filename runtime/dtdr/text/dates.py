@@ -28,6 +28,7 @@ class TimePhrase:
     guessed_half: bool = False  # "at 3": nothing said whether am or pm
     part_of_day: str = ""  # "morning" and the like, when that is all that was said of the clock
     unclear: bool = False  # 03/04/2027, read month first
+    latest_day: date | None = None  # "next week at 3" may be on any day from its start to this one
 
 
 @dataclass
@@ -133,8 +134,9 @@ def _resolve(group: _Group, text: str, now: datetime) -> TimePhrase:
         until = last.until or (last.start if last.has_clock else last.start + _DAY)
     unclear = "date" in pieces and _is_unclear(pieces["date"].groupdict())
     vague = "" if "clock" in pieces else part
+    latest = day_after - _DAY if day_after and "clock" in pieces and "period" in pieces else None
     return TimePhrase(
-        group.begin, group.end, start, until, day is not None, has_clock, guessed, vague, unclear
+        group.begin, group.end, start, until, day is not None, has_clock, guessed, vague, unclear, latest
     )
 
 

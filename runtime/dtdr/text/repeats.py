@@ -1,13 +1,14 @@
 """Repetitions in English text, as iCalendar rules: "every other Friday", "on weekdays until June"."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
 from dtdr.text import date_words
 from dtdr.text.dates import find_times
+from dtdr.text.numbers import MONTH
 
 _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)"
 _CODES = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
@@ -15,12 +16,16 @@ _PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1}
 _FREQUENCIES = {"d": "DAILY", "w": "WEEKLY", "f": "WEEKLY", "m": "MONTHLY", "y": "YEARLY", "a": "YEARLY"}
 _MORE_DAYS = rf"(?:(?:,? and |, ?| & |/| ){_WEEKDAY}s?\b)*"
 _FULL_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_NTH = rf"(?:\d\d?(?:st|nd|rd|th)?|{date_words.ORDINAL})"
 # The first that fits at a place counts.
 _FORMS = [
     rf"(?:the|every) (?P<place>{'|'.join(_PLACES)}) (?P<placed>{_WEEKDAY}|day) of (?:every|each|the) month",
     rf"(?:the|every) (?P<day_of_month>\d\d?(?:st|nd|rd|th)|{date_words.ORDINAL}) of (?:every|each) month",
     rf"(?<!from )(?:every )?(?P<from_day>{_WEEKDAY}) ?(?:to|through|-) ?(?P<to_day>{_WEEKDAY})(?= at |\W*$)",
-    r"(?:every|each) (?P<set>weekday|work ?day|working day|weekend)|(?P<sets>weekday|weekend)s",
+    r"(?:every|each) (?P<set>weekday|work ?day|working day|weekend)",
+    r"(?P<sets>weekday|weekend)(?:s|(?= alarm| reminder))",
+    rf"(?P<dated>every)(?= (?:{MONTH} (?:the )?{_NTH}|{_NTH} (?:of )?{MONTH})\b)",
+    r"every single day|(?:seven|7) days a week",
     rf"(?:every|each) (?:(?P<other>other|second) |(?P<count>{date_words.COUNT}) )?(?:(?P<unit>day|week|fortnight"
     rf"|month|year)s?|(?P<days>{_WEEKDAY}s?\b{_MORE_DAYS})|(?=morning|afternoon|evening|night))",
     rf"(?P<plural>{_FULL_WEEKDAY}s\b{_MORE_DAYS})",
@@ -33,6 +38,12 @@ _ENDING = re.compile(
     rf"|(?:for )?(?P<times>{date_words.COUNT}) (?:times|sessions|occurrences)"
     r"|(?P<until>until|till|through|ending(?: on| in)?|up to) |(?:in|during) (?=[a-z]{3,9}\W*$)"
     r"|(?=this (?:week|month)\b))",
+    re.IGNORECASE,
+)
+_REPEATING = re.compile(r"\b(?:repeat(?:s|ing|ed|edly)?|re(?:oc)?cur(?:s|ring)?)\b", re.IGNORECASE)
+_EXCEPT = re.compile(
+    rf"\b(?:except|but not|apart from|other than) (?:on |for |at )?(?:the )?"
+    rf"(weekends?|{_FULL_WEEKDAY}s?\b{_MORE_DAYS})",
     re.IGNORECASE,
 )
 _END_OF = re.compile(r"(?:the )?end of (?=[a-z]{3})(?!the|this|next)", re.IGNORECASE)
@@ -57,6 +68,8 @@ class Repeat:
 
 def find_repeat(text: str, now: datetime, *, end_alone: bool = False) -> Repeat | None:
     """An end such as "for six weeks" counts only beside a repetition, unless `end_alone`."""
+    if (spared := _EXCEPT.search(text)) and _REPEAT.search(text):
+        return _without_days(text, spared, now)
     found = list(_REPEAT.finditer(text))
     # "A weekly call on Mondays" says it twice, and the days say more.
     patterns = sorted(map(_pattern, found), key=lambda pattern: ("BY" in pattern, "INTERVAL" in pattern))
@@ -64,6 +77,8 @@ def find_repeat(text: str, now: datetime, *, end_alone: bool = False) -> Repeat 
     if "INTERVAL" not in pattern and any("INTERVAL=2" in each for each in patterns):
         pattern += ";INTERVAL=2"
     for ending in _ENDING.finditer(text) if found or end_alone else ():
+        if any(begin < ending.start() < end for begin, end in places):  # "Monday through Friday."
+            continue
         if ending["times"]:
             return Repeat(pattern, (*places, ending.span()), times=int(date_words.number(ending["times"])))
         if ending["unit"]:
@@ -72,6 +87,20 @@ def find_repeat(text: str, now: datetime, *, end_alone: bool = False) -> Repeat 
         if last := last_day(text[ending.end() :], now):
             return Repeat(pattern, (*places, (ending.start(), ending.end() + last[1])), last_day=last[0])
     return Repeat(pattern, places) if found else None
+
+
+def with_exception(words: str, request: str, rule: str) -> str:
+    """`words` with the request's "except on Fridays". Where they are only its days, `rule` says the rest."""
+    spared = _EXCEPT.search(request)
+    if not spared or spared[0] in words:
+        return words
+    rest = words.replace(spared[1], "")
+    return f"{rest if _REPEAT.search(rest) else in_words(rule or 'FREQ=DAILY')} {spared[0]}"
+
+
+def words_of_repeating(text: str) -> list[tuple[int, int]]:
+    """Where it says that something repeats, without saying how often."""
+    return [found.span() for found in _REPEATING.finditer(text)]
 
 
 def last_day(text: str, now: datetime) -> tuple[date, int] | None:
@@ -111,12 +140,29 @@ def in_words(rule: str) -> str:
     return text
 
 
+def _without_days(text: str, spared: re.Match[str], now: datetime) -> Repeat:
+    """For "every day except Sunday". Beside a rule that isn't one of weekdays, the exception stays unread."""
+    rest = _EXCEPT.sub(lambda words: " " * len(words[0]), text)
+    repeat = find_repeat(rest, now) or Repeat("FREQ=DAILY", ())
+    weekly = re.fullmatch(r"FREQ=(?:DAILY|WEEKLY;BYDAY=([A-Z,]+))", repeat.pattern)
+    names = spared[1].lower()
+    gone = _CODES[5:] if "weekend" in names else [_code(day) for day in re.findall(_WEEKDAY, names)]
+    days = [day for day in _CODES if weekly and day in (weekly[1] or _CODES) and day not in gone]
+    if not days:
+        return repeat
+    return replace(
+        repeat, pattern=f"FREQ=WEEKLY;BYDAY={','.join(days)}", places=(*repeat.places, spared.span())
+    )
+
+
 def _pattern(match: re.Match[str]) -> str:
     said = {name: text.lower() for name, text in match.groupdict().items() if text}
     if "place" in said:
         place = _PLACES[said["place"]]
         by = f"BYMONTHDAY={place}" if said["placed"] == "day" else f"BYDAY={place}{_code(said['placed'])}"
         return f"FREQ=MONTHLY;{by}"
+    if "dated" in said:
+        return "FREQ=YEARLY"
     if "day_of_month" in said:
         return f"FREQ=MONTHLY;BYMONTHDAY={date_words.day_number(said['day_of_month'])}"
     days = [_code(day) for day in re.findall(_WEEKDAY, said.get("days") or said.get("plural", ""))]

@@ -165,6 +165,14 @@ def past_window(words: str, now: datetime) -> tuple[datetime, datetime | None] |
     return start, None if words.lower().startswith("since") else end
 
 
+def without_fitting_parts(words: str, moment: datetime | None) -> str:
+    """Less a "morning" or an "evening" that is true of `moment`."""
+    fitting = [
+        part for part, (first, _, last) in date_words.PARTS.items() if moment and first <= moment.hour < last
+    ]
+    return " ".join(word for word in words.split() if word.lower().removesuffix("s") not in fitting)
+
+
 def without_last_link(text: str) -> str:
     """Less the "for" or "on" that led to a time."""
     return _LINK_BEFORE.sub("", text) or text
@@ -188,7 +196,10 @@ def _alone(text: str, now: datetime) -> TimePhrase | None:
     text = text.strip(" ,.?!")
     if (part := re.sub(r"^(?:in |at )?(?:the )?", "", text.lower())) in date_words.PARTS:
         return replace(find_times(f"today {part}", now)[0], has_day=False)
-    for lead in ("", "at ") if date_words.DURATION.search(text) else ("", "at ", "on ", "in ", "on the "):
+    is_a_length = date_words.DURATION.search(text) and not text.lower().startswith(
+        "the "
+    )  # "The twenty second."
+    for lead in ("", "at ") if is_a_length else ("", "at ", "on ", "in ", "on the "):
         found = find_times(lead + text, now)
         if found and found[0].begin <= len(lead) and found[0].end == len(lead + text):
             return found[0]

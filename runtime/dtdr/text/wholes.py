@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from dtdr.text.clauses import locate
+from dtdr.text.leftovers import phrase_end, says_something
 
 _CLOSER = re.compile(
     r"(?:[\s,.!?]{1,4}(?:please|pls|thanks(?: in advance| a lot)?|thank you|thx|cheers"
@@ -13,23 +15,33 @@ _CLOSER = re.compile(
 _OPENS_A_TEXT = re.compile(
     r"(?::|\b(?:saying|says|reads|text)|, (?:add|append|write))\s+$|[.]\s+$", re.IGNORECASE
 )
-_OPENS_A_TASK = re.compile(r"(?::|\b(?:to|that|about))\s+$", re.IGNORECASE)
+_OPENS_A_TASK = re.compile(r"(?::|\b(?:to|that|about|reminder for))\s+$", re.IGNORECASE)
 _ENDS_A_TASK = re.compile(
-    r"[,;!?]|\.(?:\s|$)|\s-\s|\s(?:and |so )?(?:\w+ ){0,3}(?:remind\w*|list)\b", re.IGNORECASE
+    r"[,;!?]|\.(?:\s|$)|\s-\s|\s(?:and |so )?(?:\w+ ){0,3}(?:remind\w*|list)\b"
+    r"|\s(?:and |so )?(?:put|add) (?:it|that)\b|\si(?: would|'d) appreciate"
+    r"|\s(?:[io]n|to) (?:my|the) (?:calend[ae]r|diary|(?:\w+ ){0,4}list)\b",
+    re.IGNORECASE,
 )
-_LEADS_ON = re.compile(r"(?: (?:at|on|for|by|in|due|the|my|when|before|after)){0,4} ?$", re.IGNORECASE)
+_LEADS_ON = re.compile(r"(?: (?:at|on|for|by|in|due|the|my|end|when|before|after)){0,4} ?$", re.IGNORECASE)
 _RUNS_ON = re.compile(
     r" (?!(?:to|in|as|on|for|from|about|with|and|then|instead|rather|not|cc|subject|attach\w*)\b)\w"
 )
 _CAPITALS = re.compile(r"(?<= )(?:[A-Z][a-z]+ )+$")
-_OWNER = re.compile(r"\b(?!(?:it|let|that|there|here|what|s?he|who)['’])\w+['’]s $", re.IGNORECASE)
 # A blanked time is a comma and spaces.
 _PLACE = re.compile(
     r"(?:(?: (?:on|for|at|from))? , +)* at (?!(?:some|the same|all|least|once|that|this)\b|\d+\W*$)(\w.*)",
     re.IGNORECASE,
 )
 _ENDS_A_PLACE = re.compile(
-    r"[,;!?]|\.(?:\s|$)|\s(?:and|with|to|into|[io]n (?:my|the) (?:calend[ae]r|diary|schedule))\b",
+    r"[,;!?]|\.(?:\s|$)|\s(?:(?<!hundred )and|with|to|into|[io]n (?:my|the) (?:calend[ae]r|diary|schedule))\b",
+    re.IGNORECASE,
+)
+_MORE_OF_A_NAME = re.compile(r"(?: [^\W\d]+(?= |[,.!?]*$)){1,2}")
+_AFTER_A_PLACE = re.compile(r"\s(?:about|for|with|to|and|re|regarding)\b", re.IGNORECASE)
+_TO_A_LIST = re.compile(r"\s(?:to|on|in|onto|into|under|and)\b", re.IGNORECASE)
+_LIST_TOPIC = re.compile(
+    r"\blist (?:of|for|about) (?!me\b)(?:(?:all|my|the) )*"
+    r"((?:(?!,| and | with | called | containing |[:;.!?]).)+)[.!?]?$",
     re.IGNORECASE,
 )
 
@@ -43,6 +55,21 @@ def whole_text(span: str, request: str, others: Iterable[str]) -> str:
         return span
     rest = _CLOSER.sub("", request[end:])
     return request[begin:end] + rest if re.search(r"\w", rest) else span
+
+
+def whole_item(span: str, request: str, others: Iterable[str]) -> str:
+    """Like `whole_text`, and with what describes the item: "a scarf for Gran". "To" and "on" lead to its list."""
+    if (text := whole_text(span, request, others)) != span or not (place := locate(span, request)):
+        return text
+    stop = _next_value(place[1], request, others)
+    rest = _TO_A_LIST.split(request[place[1] : stop])[0]
+    return request[place[0] : phrase_end(request[: place[1]] + rest, place[1], ())]
+
+
+def item_for(name: str, phrase: str, request: str) -> str:
+    """`phrase` with its article, if it says that a thing is for `name`."""
+    found = re.search(rf"(?i)\b(?:an? |some )?{re.escape(phrase)}", request)
+    return found[0] if found and phrase.endswith(f" for {name}") else ""
 
 
 def whole_message(span: str, request: str, others: Iterable[str]) -> str:
@@ -65,14 +92,14 @@ def whole_name(span: str, request: str, others: Iterable[str]) -> str:
     return request[capitals.start() : end] if capitals else span
 
 
+def list_topic(request: str) -> str:
+    """The "books to order" of "a list of books to order", where nothing follows it and it names no items."""
+    found = _LIST_TOPIC.search(_CLOSER.sub("", request))
+    return found[1] if found else ""
+
+
 def has_later_sentence(text: str) -> bool:
     return bool(re.search(r"[.!?]\s+\w", text))
-
-
-def with_its_owner(title: str, request: str) -> str:
-    """The whole of "Jane's birthday party". The times in `request` must have been blanked."""
-    owner = _OWNER.search(request[: (locate(title, request) or (0, 0))[0]])
-    return f"{owner[0]}{title}" if owner else title
 
 
 def whole_task(span: str, request: str, others: Iterable[str]) -> str:
@@ -85,6 +112,23 @@ def whole_task(span: str, request: str, others: Iterable[str]) -> str:
     # The words that lead to the other value are not the task's.
     rest = _LEADS_ON.sub("", rest) if stop < len(request) else rest
     return request[begin:end] + rest.rstrip()
+
+
+def with_surname(name: str, request: str) -> str:
+    """The whole of "john doe", where a word that is no part of the order follows the first name."""
+    end = (locate(name, request) or (0, 0))[1]
+    following = _MORE_OF_A_NAME.match(request, end) if end and " " not in name else None
+    more = list(takewhile(says_something, following[0].split())) if following else []
+    return " ".join([name, *more])
+
+
+def whole_place(span: str, request: str, others: Iterable[str]) -> str:
+    """All of "Goshen New York". What follows "with" is company. The times in `request` must have been blanked."""
+    begin, end = locate(span, request) or (0, 0)
+    if not end or request[:begin].lower().endswith(" with "):
+        return "" if end else span
+    rest = _AFTER_A_PLACE.split(request[end : _next_value(end, request, others)])[0]
+    return request[begin : phrase_end(request[:end] + rest, end, ())]
 
 
 def place_after(title: str, request: str, others: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_duration
-from dtdr.text.schedules import DAY, HOUR, is_only_time, open_window, window
+from dtdr.text.schedules import DAY, HOUR, is_only_time, open_window, read_time, window
 
 Period = Annotated[str, "A day or a range, in the user's words"]
 Which = Annotated[str, "The words that name the event"]
@@ -48,7 +48,10 @@ def find_event(task: Task, event: Which = "", when: Period = "") -> str:
     found = pointed or entry_names.events_named(task, event, task.clause(event, when))
     if any(word.endswith("s") for word in words(event)[-1:]) and not when and not pointed:
         found = task.calendar.find(event, every=True) or found
+    asked = None if found else read_time(when, task.now)
     found = found or task.calendar.find(event) or task.calendar.find(event, past=True)
+    is_elsewhen = asked and not any(window(asked)[0] <= each.start < window(asked)[1] for each in found)
+    lead = "Not then, but there is:\n" if is_elsewhen else ""
     if not found and (reminders := task.reminders.find(event)) and reminders[0].due:
         task.speak_of(reminders[0])
         text = wording.entry(reminders[0])
@@ -60,10 +63,10 @@ def find_event(task: Task, event: Which = "", when: Period = "") -> str:
             "Which event do you mean?" if is_vague(event) else f'I couldn\'t find "{event}" in your calendar.'
         )
     if len(found) > 1:
-        return _listed(task, "", found)
+        return _listed(task, lead, found)
     task.speak_of(found[0])
     targets.name_company(task, found[0])
-    return task.tell(shown := wording.entry(found[0]), task.seal("events", shown))
+    return task.tell(lead + (shown := wording.entry(found[0])), task.seal("events", shown))
 
 
 def check_free(task: Task, when: Period = "") -> str:

@@ -8,6 +8,7 @@ from dtdr.assistant.matching import is_vague, words
 from dtdr.assistant.skills.people import ADDRESS, PHONE, label_of, person_called
 from dtdr.assistant.task import Task
 from dtdr.text.clauses import locate
+from dtdr.text.wholes import with_surname
 
 Name = Annotated[str, "The person's name"]
 Phone = Annotated[str, "Their phone number"]
@@ -22,6 +23,7 @@ def add_contact(
 ) -> str:
     """Save a new contact, or add a number or an address to one."""
     phone, email = _whole(task, PHONE, phone, name, address), _whole(task, ADDRESS, email, name)
+    name = name if task.contacts.find(name) else with_surname(name, task.request)
     name = PHONE.sub("", ADDRESS.sub("", wording.tidy(name, task.request, "contact|for|called|named|as")))
     name = re.sub(r"['’]s$", "", " ".join(name.split()).strip(",:;.-( "))
     name = (task.focus.person if name and is_vague(name) else name) or " ".join(

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from dtdr.assistant import wording
+from dtdr.assistant import accounting, wording
 from dtdr.assistant.focus import Document
 from dtdr.assistant.matching import best_matches, is_vague
 from dtdr.assistant.skills import files, notes, people, targets
@@ -60,6 +60,7 @@ def draft_email(
     document = task.focus.latest.get(Document) if is_a_document else None
     source = document.path if isinstance(document, Document) else ""
     text = _passed_on(task, source) if pointed is not None else _own_text(task, body, subject)
+    subject = subject if text else accounting.run_on(task, subject, to, cc, attachments)
     subject = " ".join(task.text(subject, "about|subject|re|regarding").split())
     paths = _attached(task, attachments) if attachments else []
     if (

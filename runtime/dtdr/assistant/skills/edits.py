@@ -21,7 +21,7 @@ from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate, without
 from dtdr.text.mentions import means_series
 from dtdr.text.moves import cut_move, direction_in, is_relative, relative_to
-from dtdr.text.repeats import find_repeat, last_day, without_end
+from dtdr.text.repeats import find_repeat, last_day, with_exception, without_end
 from dtdr.text.schedules import read_schedule
 
 _ENTRIES = (Event, Reminder)
@@ -112,7 +112,7 @@ def repeated(task: Task, meant: targets.Meant, words: str) -> str:
     changed: list[Event | Reminder] = []
     for each in (thing for thing in meant.things if isinstance(thing, _ENTRIES)):
         start = each.start if isinstance(each, Event) else each.due or task.now
-        found = find_repeat(words, task.now, end_alone=True)
+        found = find_repeat(with_exception(words, task.request, each.rule), task.now, end_alone=True)
         while not (pattern := found and (found.pattern or without_end(each.rule))):
             question, task.has_missed = "How often should it repeat?", bool(words)
             words = f"{task.ask(question, lambda text: find_repeat(text, task.now))} {words}"
@@ -161,7 +161,7 @@ def cancel_event(task: Task, event: Which = "") -> str:
         if isinstance(each, Draft):
             return drafts.discard(task, each)
         if isinstance(each, Reminder):
-            reminder_edits.remove(task, each)
+            reminder_edits.remove(task, each, event)
         elif isinstance(each, Event):
             _cancel(task, each, event, meant.is_series)
         else:
@@ -203,12 +203,11 @@ def _cancel(task: Task, event: Event, span: str, whole_series: bool) -> None:
     was_just_edited = (
         last and span.lower() == "that" and last.changes and all(old for old, _ in last.changes.values())
     )
-    if entry_names.is_about_something_else(span, event) or (
-        was_just_edited and len(task.served.actions) == 1
-    ):
+    if was_just_edited and len(task.served.actions) == 1:
         task.confirm(f'Should I cancel the event "{event.title}" itself, on {when}?')
     else:
-        task.confirm_if_unsure(f'Should I cancel "{event.title}" on {when}?')
+        is_a_guess = entry_names.is_a_guess(task, span, event)
+        task.confirm_if_unsure(f'Should I cancel "{event.title}" on {when}?', is_a_guess)
     task.calendar.cancel(event, whole_series=whole_series)
     task.changed("Cancel", "Cancelled", f'"{event.title}" on {when}{scope(event, whole_series)}.')
 

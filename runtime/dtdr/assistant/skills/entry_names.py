@@ -1,27 +1,41 @@
 """The events and reminders that words such as "tomorrow's dentist" or "my 7am alarm" name."""
 
-import re
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from dtdr.assistant.matching import FILLER, best_matches, is_generic, is_vague, unmatched, word_set, words
+from dtdr.assistant import accounting, wording
+from dtdr.assistant.matching import (
+    FILLER,
+    best_matches,
+    is_generic,
+    is_vague,
+    strangers,
+    unmatched,
+    word_set,
+    words,
+)
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.text import mentions
-from dtdr.text.cues import kind_named, with_clocks, without_kind
+from dtdr.text.cues import kind_named, needs_a_clock, with_clocks, without_kind
 from dtdr.text.dates import TimePhrase, find_times
+from dtdr.text.leftovers import telling_words
 from dtdr.text.repeats import find_repeat
-from dtdr.text.schedules import DAY, blanked, read_time, window
+from dtdr.text.schedules import DAY, blanked, read_schedule, read_time, window, without_fitting_parts
 
 Entry = Event | Reminder
-Timed = TypeVar("Timed", Event, Reminder)
+Timed = TypeVar("Timed", bound=Entry)
 
 _YEAR = 365 * DAY
 _WHOLE_CALENDAR = word_set("calendar calender schedule diary agenda planner cal plans")
 _PARTS_OF_A_DAY = word_set("morning afternoon evening")
 _UNNAMING = FILLER | _WHOLE_CALENDAR | _PARTS_OF_A_DAY
-_UNNAMING |= word_set("have set whole entire future completely first last current scheduled ever only empty")
+_UNNAMING |= word_set(
+    "have set whole entire future completely first last current scheduled ever only empty latest"
+)
+# Beside a word for the whole calendar, these name no entry in it.
+_OF_THE_WHOLE = word_set("clean clear free data")
 
 
 def entries_named(task: Task, span: str, context: str, kinds: tuple[type, ...]) -> list[Entry]:
@@ -94,27 +108,59 @@ def name_and_time(task: Task, span: str, context: str) -> tuple[str, TimePhrase 
     if (repeat := find_repeat(span, task.now)) and "BY" in repeat.pattern:
         places += repeat.places
     said = [word for word in words(mentions.without_scope(blanked(span, places))) if word not in _UNNAMING]
-    name = "" if all(is_generic(word) or word.isdecimal() for word in said) else " ".join(said)
-    context = with_clocks(context)
+    idle = {"day", "days", *(_OF_THE_WHOLE if means_many(span) else ())}
+    name = (
+        "" if all(is_generic(word) or word.isdecimal() or word in idle for word in said) else " ".join(said)
+    )
+    # A date may be plain in the name, and not with the words that follow it.
+    context = with_clocks(context if find_times(context, task.now) or not places else span)
     if find_times(context, task.now):
         return name, read_time(context, task.now)
     part = next((word for word in words(span) if word in _PARTS_OF_A_DAY and not name), "")
     return name, read_time(part, task.now)
 
 
-def is_about_something_else(span: str, event: Event) -> bool:
-    """In "the cake for the party", the party only says which cake."""
-    head = re.split(r"(?i) (?:for|of|at|to|from|in) ", span)[0]
-    named = [word for word in words(mentions.without_scope(head)) if word not in _UNNAMING]
-    return head != span and len(unmatched(" ".join(named), event.title, _about(event))) == len(named) > 0
+def is_a_guess(task: Task, span: str, entry: Entry) -> bool:
+    """Whether the words fit `entry` only in part: "lunch with Tom" for one with Ana, "the cake for the party"."""
+    is_spoken_of = entry in task.focus.listed or span.lower().partition(" ")[0] in ("", "it")
+    if task.served.answers or is_spoken_of or mentions.points_back(span) or mentions.listed_items(span)[1:]:
+        return False
+    said = f"{span} {accounting.rest_of(task, span)}"
+    name, when = name_and_time(task, said, said)
+    start = entry.start if isinstance(entry, Event) else entry.due
+    rest = without_fitting_parts(blanked(said, read_schedule(said, task.now).places), start)
+    telling = " ".join(
+        telling_words(mentions.without_scope(rest) if entry.rule or means_many(span) else rest)
+    )
+    if strangers(
+        " ".join(word for word in words(telling) if word not in _UNNAMING - _PARTS_OF_A_DAY),
+        wording.entry(entry),
+    ):
+        return True
+    if when and when.has_day and start and not read_schedule(said, task.now).repeat:
+        first, after = _days(when, task.now)
+        if not (first <= start < after or (isinstance(entry, Event) and start < first < entry.end)):
+            return True
+    if when and when.has_clock:
+        return not _at_clock([entry], when, is_loose=False)
+    return isinstance(entry, Event) and not name and not _is_called(entry, span)
+
+
+def _is_called(event: Event, span: str) -> bool:
+    """Anything is an event, but a piano lesson is no meeting, and "today" alone names nothing."""
+    nouns = {word.removesuffix("s") for word in words(span) if is_generic(word)} - {"next", "upcoming"}
+    if "meeting" in nouns:
+        return bool(event.people) or needs_a_clock(event.title)
+    return bool(nouns) or means_many(span) or "next" in words(span)
 
 
 def _coming(task: Task, span: str) -> list[Event]:
     """For "my next meeting" and "everything", where a series counts once."""
-    if not ("next" in words(span) or means_many(span)):
+    is_next = "next" in words(span) or ("upcoming" in words(span) and not means_many(span))
+    if not (is_next or means_many(span)):
         return []
     coming = task.calendar.between(task.now, task.now + _YEAR)
-    if "next" in words(span):
+    if is_next:
         return [each for each in coming if each.start > task.now][:1]
     firsts: dict[str, Event] = {}
     for event in coming:

@@ -4,19 +4,20 @@ import re
 from datetime import date, datetime
 from typing import Annotated
 
-from dtdr.assistant import timing, wording
-from dtdr.assistant.matching import FILLER, is_vague, words
+from dtdr.assistant import accounting, timing, wording
+from dtdr.assistant.matching import FILLER, is_vague, unmatched, words
 from dtdr.assistant.skills import people, targets
 from dtdr.assistant.skills.agenda import Which, clash_note
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.cues import needs_a_clock
-from dtdr.text.dates import TimePhrase, find_duration
+from dtdr.text.date_words import OCCASION
+from dtdr.text.dates import TimePhrase, find_duration, find_times
 from dtdr.text.mentions import points_back
 from dtdr.text.moves import cut_move, moved, shift_in
-from dtdr.text.schedules import DAY, HOUR, Schedule, blanked, read_time, with_clock
-from dtdr.text.wholes import place_after, with_its_owner
+from dtdr.text.schedules import DAY, HOUR, Schedule, blanked, is_only_time, read_time, with_clock
+from dtdr.text.wholes import place_after, whole_place
 
 Repetition = Annotated[str, "How it repeats, and until when, in the user's words"]
 Length = Annotated[str, "How long it lasts"]
@@ -34,21 +35,28 @@ def create_event(
 ) -> str:
     """Put a new event, meeting or appointment in the calendar."""
     unread = blanked(task.request, task.used_times)
+    title = "" if find_times(title, task.now) and is_only_time(title, task.now) and when else title
     schedule, title = timing.schedule_for(
         task, when, title, also=repeat or length or invitees, is_occasion=True
     )
     timeless = blanked(unread, schedule.places)
+    location = whole_place(location, timeless, [title, when, invitees, length])
     location = location or place_after(title, timeless, [invitees, length])
-    title = with_its_owner(title, timeless)
+    title = accounting.whole(task, title, when, repeat, location, length, invitees)
+    title = "" if title == invitees else title
     title = _title(task, title, invitees) or wording.capitalised(task.ask("What is the event called?"))
     guests, remark = _guests(task, title, invitees)
+    if not (guests or remark or is_vague(invitees)) and unmatched(invitees, title):
+        title = f"{title} with {invitees}"  # Company that can't be invited is still worth knowing.
     if not schedule.time and when and task.focus.free_time:  # "Book it then."
         schedule = Schedule(TimePhrase(0, 0, task.focus.free_time, None, True, True))
     schedule = schedule if schedule.time else timing.ask_schedule(task, f'When is "{title}"?')
+    schedule = timing.settled(task, schedule, title)
     phrase = _with_a_clock(task, schedule, title)
     clause = task.clause(when or title)
     rest = blanked(unread, schedule.places)[task.request.find(clause) :][: len(clause)]
     lasts = find_duration(length) or find_duration(rest) or (HOUR if phrase.has_clock else DAY)
+    timing.use_lengths(task)
     end = phrase.until or phrase.start + lasts
     location = _without_times(task, wording.tidy(location, task.request, "at|in"), schedule)
     added = task.calendar.add(
@@ -104,7 +112,7 @@ def _with_a_clock(task: Task, schedule: Schedule, title: str) -> TimePhrase:
     is_a_month = phrase.until and phrase.start.day == phrase.until.day == 1
     if (
         is_days_long
-        and (needs_a_clock(title) or is_a_month)
+        and (needs_a_clock(title) or OCCASION.search(title) or is_a_month)
         and not (phrase.has_clock or schedule.is_all_day)
     ):
         # A lunch "next week" doesn't last the week, nor a birthday "in June" the month.
@@ -131,7 +139,7 @@ def _without_times(task: Task, text: str, schedule: Schedule) -> str:
 def _title(task: Task, span: str, invitees: str) -> str:
     if (quoted := wording.quotation(span, task.request)) is not None:
         return quoted
-    title = wording.tidy(span, task.request, r"an?|my|the|called|titled|named|\d+[- ](?:min(?:ute)?|hour)")
+    title = wording.tidy(span, task.request, r"am|an?|my|the|called|titled|named|\d+[- ](?:min(?:ute)?|hour)")
     title = f"Meeting {title}" if title.lower().startswith("with ") else title
     if invitees and (not title or title.lower() in ("meeting", "call", "lunch", "dinner", "coffee", "event")):
         title = f"{title or 'Meeting'} with {re.sub(r' ?<.*?>', '', invitees)}"
@@ -148,6 +156,7 @@ def _guests(task: Task, title: str, invitees: str) -> tuple[list[tuple[str, str]
         and not points_back(invitees)
         and (re.search(r"(?i)\binvit", task.request) or "with" not in words(task.request))
     ):
+        task.has_missed = not people.is_someone(task, invitees)
         return people.mailboxes(task, invitees), ""
     company = re.search(r"(?i)\bwith (.+?)(?: (?:about|re|to|for|on|at|in)\b.*)?$", title)
     named = company[1] if company and (not invitees or points_back(invitees)) else invitees

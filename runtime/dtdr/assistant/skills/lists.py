@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Annotated
 
-from dtdr.assistant import wording
+from dtdr.assistant import accounting, wording
 from dtdr.assistant.focus import Document
-from dtdr.assistant.matching import best_matches, is_vague, unmatched
+from dtdr.assistant.matching import best_matches, is_vague, strangers, unmatched
 from dtdr.assistant.skills import details, drafts, notes, people, reminder_edits, reminders, targets
 from dtdr.assistant.skills.notes import Title
 from dtdr.assistant.storage.calendar import Event
@@ -17,6 +17,8 @@ from dtdr.errors import DtdrError
 from dtdr.text import cues, mentions
 from dtdr.text.answers import yes_or_no
 from dtdr.text.clauses import without
+from dtdr.text.leftovers import telling_words
+from dtdr.text.wholes import item_for
 
 Item = Annotated[str, "The item, or several joined by commas or 'and'"]
 
@@ -30,13 +32,17 @@ def append_note(task: Task, title: Title = "", text: Annotated[str, "What to add
     if done := _append_to_two(task):
         return done
     title = wording.tidy(title, task.request)
+    # After a note, the "Dad" of "add a book for Dad" is no title.
+    if not text and not notes.notes_called(task, title) and notes.notes_called(task, ""):
+        text = item_for(title, accounting.topic(task), task.request)
+        title = "" if text else title
     spoken = targets.spoken_of(task, title, Document) if not title or mentions.points_back(title) else None
     # "And Ben too", after an event or a draft.
     if spoken and isinstance(spoken[0], Event | Draft) and people.is_someone(task, text):
         return details.invite(task, targets.Meant(spoken), text)
     if spoken and isinstance(spoken[0], Draft):
         return drafts.add_to(task, spoken[0], text=text)
-    while not (found := notes.notes_called(task, title)):
+    while not (found := _fully_called(task, title)):
         if notes.TASK_LIST.fullmatch(title):
             return reminders.create_reminder(task, text)
         if is_vague(title):
@@ -122,6 +128,12 @@ def clear_list(task: Task, title: Title = "") -> str:
     for line in gone:
         _swap(task, path, line, [])
     return task.changed("Remove", "Removed", f'{wording.count(len(gone), "item")} from "{title_of(path)}".')
+
+
+def _fully_called(task: Task, title: str) -> list[str]:
+    """A "party shopping" list is not the one called Shopping."""
+    named = "" if is_vague(title) else " ".join(telling_words(title))
+    return [path for path in notes.notes_called(task, title) if not strangers(named, title_of(path))]
 
 
 def _append_to_two(task: Task) -> str:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from dtdr.assistant import wording
+from dtdr.assistant import accounting, wording
 from dtdr.assistant.focus import Document
 from dtdr.assistant.matching import fold, is_vague, key_words, unmatched, words
 from dtdr.assistant.skills import targets
@@ -13,6 +13,7 @@ from dtdr.assistant.task import MAX_OPTIONS, Task
 from dtdr.errors import DtdrError
 from dtdr.files import plain_name
 from dtdr.text.answers import yes_or_no
+from dtdr.text.wholes import list_topic
 
 Title = Annotated[str, "The note's title"]
 
@@ -22,11 +23,22 @@ LEAD_IN = "saying|that says|which says|with the text"
 _NAMED = re.compile(
     r"(?i)\b(?:note|list) (?:called|named|titled) (.+?)(?= (?:with|that|saying|and)\b|[:,.?!]|$)"
 )
-TASK_LIST = re.compile(r"(?i)(?:my |the )?(?:to[ -]?dos?|tasks?|reminders?)(?: list)?")
+TASK_LIST = re.compile(
+    r"(?i)(?:my |the )?(?:to[ -]?dos?|tasks?|reminders?|(?:list of )?things to do)(?: list)?"
+)
 
 
 def create_note(task: Task, title: Title = "", text: Annotated[str, "What the note says"] = "") -> str:
     """Create a new note."""
+    # In "a list of books to order", no part of the topic is an item.
+    if (
+        (topic := list_topic(task.request))
+        and task.is_only_call
+        and all(each in topic for each in (title, text))
+    ):
+        title, text = topic, ""
+    elif not text:
+        title = accounting.run_on(task, title)
     text = task.text(text, LEAD_IN)
     if not title and (named := _NAMED.search(task.request)):
         title = named[1]

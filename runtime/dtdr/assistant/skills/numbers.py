@@ -14,6 +14,7 @@ from dtdr.assistant.places import Clock, clocks_of
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate
+from dtdr.text.cues import means_some_place
 from dtdr.text.date_words import HOLIDAY
 from dtdr.text.dates import find_times
 from dtdr.text.numbers import SCALES, SPELT, spelt_value
@@ -126,6 +127,8 @@ def current_time(
         shown = wording.moment(phrase.start, False)
         distance = f"{wording.count(abs(days), 'day')} {'from now' if days > 0 else 'ago'}"
         return task.tell(f"That is {shown}, {distance}. Today is {wording.moment(task.now, False)}.", shown)
+    if means_some_place(place or task.request):
+        place = task.ask("Which place do you mean?")
     shown = _times(task.now, _clocks(task, place))
     return task.tell(f"It is {shown}", shown.removesuffix("."))
 
@@ -143,6 +146,8 @@ def convert_time(
             from_place[: said[0].begin].removesuffix("at "),
         )
     from_place = "" if from_place == to_place else from_place  # Only one place was named.
+    if (task.is_only_call and not (from_place or to_place)) or means_some_place(to_place):
+        to_place = task.ask("For which place or time zone?")
     origin, *others = _clocks(task, from_place)
     if others and origin.share < _MAIN_ZONE_SHARE:
         places = wording.joined([clock.place for clock in (origin, *others)], "or")

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import Annotated
 
 from dtdr.assistant import ringing, wording
-from dtdr.assistant.skills import targets
+from dtdr.assistant.skills import entry_names, notes, targets
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
@@ -51,14 +51,18 @@ def snooze(
     since = chosen.due if chosen.due and is_coming else task.now
     shift, phrase = shift_in(until, task.now), moved(since, True, until, task.now) if until else None
     moment = since + (shift or SNOOZE) if shift or not phrase else phrase.start
+    if task.proposal and chosen in task.focus.things:  # "At 9 and again at 5" keeps the 9.
+        task.speak_of(again := task.reminders.add(chosen.text, moment, kind=chosen.kind))
+        return task.changed("Set another:", "Set another:", f"{wording.entry(again)}.")
     task.speak_of(task.reminders.snooze(chosen, moment))
     return task.changed("Snooze", "Snoozed", f'"{chosen.text}" until {wording.moment(moment)}.')
 
 
 def delete_reminder(task: Task, reminder: WhichReminder = "") -> str:
     """Delete a reminder, an alarm or a timer."""
+    reminder = "all reminders" if notes.TASK_LIST.fullmatch(reminder) and "list" in reminder else reminder
     for each in named(task, reminder, "delete", task.clause(reminder)):
-        remove(task, each)
+        remove(task, each, reminder)
     task.speak_of()
     return task.seal("done", task.lines[-1].text)
 
@@ -94,10 +98,11 @@ def reword(task: Task, reminder: Reminder, text: str) -> Reminder:
     return task.reminders.change(reminder, text=text)
 
 
-def remove(task: Task, reminder: Reminder) -> None:
-    task.confirm_if_unsure(f"Should I delete {_called(reminder)}?")
-    task.reminders.delete(reminder)
+def remove(task: Task, reminder: Reminder, span: str) -> None:
     when = f", due {wording.moment(reminder.due, reminder.has_clock)}" if reminder.due else ""
+    is_a_guess = entry_names.is_a_guess(task, span, reminder)
+    task.confirm_if_unsure(f"Should I delete {_called(reminder)}{when}?", is_a_guess)
+    task.reminders.delete(reminder)
     task.changed("Delete", "Deleted", f"{_called(reminder)}{when}{wording.repetition(reminder.rule)}.")
 
 

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated
 
-from dtdr.assistant import timing, wording
+from dtdr.assistant import accounting, timing, wording
 from dtdr.assistant.matching import is_vague, unmatched
 from dtdr.assistant.skills import entry_names, reminder_edits, targets
 from dtdr.assistant.skills.agenda import Period
@@ -14,10 +14,12 @@ from dtdr.assistant.skills.reminder_edits import Anchor, due_of
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
+from dtdr.text.clauses import locate
 from dtdr.text.dates import TimePhrase, find_duration, find_times
+from dtdr.text.leftovers import is_in_a_frame
 from dtdr.text.mentions import points_back
 from dtdr.text.moves import direction_in, has_a_side, is_comparative, is_relative, relative_to
-from dtdr.text.schedules import DAY, HOUR, Schedule, is_only_length, with_clock
+from dtdr.text.schedules import DAY, HOUR, Schedule, is_only_length, is_only_time, read_time, with_clock
 
 Label = Annotated[str, "What it is for"]
 
@@ -34,13 +36,23 @@ def create_reminder(
 ) -> str:
     """Set a reminder, or add a task to do."""
     if not event and due.lower().startswith("after ") and is_only_length(due[len("after ") :]):
+        timing.use_lengths(task)
         due = f"in {due[len('after ') :]}"
-    anchor = _anchor(task, due, event, text)
-    if anchor:
-        schedule = _relative(task, anchor, due)
+    # A list is neither an event nor a time: "to my current to do list".
+    due, event = (
+        "" if is_in_a_frame(each, task.request) and not find_times(each, task.now) else each
+        for each in (due, event)
+    )
+    stated = read_time(event, task.now) if is_relative(due) and is_only_time(event, task.now) else None
+    anchor = None if stated else _anchor(task, due, event, text)
+    if stated:  # "Two days before 10 June."
+        schedule = _relative(task, stated.start, stated.start, stated.has_clock, due)
+    elif anchor:
+        schedule = _relative(task, anchor.start, anchor.end, not anchor.all_day, due)
     else:
         schedule, text = timing.schedule_for(task, due, text or event, also=repeat)
-    text = task.text(text, "to|that|about|of|me").rstrip(".")
+        text = accounting.whole(task, text, due, repeat) or accounting.topic(task)
+    text = task.text(text, "to|that|about|of|me|for").rstrip(".")
     # "My appointment" says enough beside a time, and "this event" never does.
     says_nothing = not schedule.time or points_back(text.partition(" ")[0])
     if is_vague(text) and (anchor or says_nothing or targets.spoken_of(task, text, Event) is not None):
@@ -51,7 +63,7 @@ def create_reminder(
         text = re.sub(r"(?<= )(?:him|her)(?=$| (?:back|about)\b)", lambda _: task.focus.person, text)
     if (due or event) and not schedule.time:
         schedule = timing.ask_schedule(task, "When should I remind you?")
-    added = _add(task, wording.capitalised(text), schedule, "reminder")
+    added = _add(task, wording.capitalised(text), timing.settled(task, schedule, text), "reminder")
     return task.changed("Set a reminder:", "Set a reminder:", f"{wording.entry(added)}.")
 
 
@@ -66,7 +78,7 @@ def set_alarm(
     if not event and (done := _shifted_alarm(task, when)):
         return done
     if anchor := _anchor(task, when, event, ""):
-        schedule = _relative(task, anchor, when)
+        schedule = _relative(task, anchor.start, anchor.end, not anchor.all_day, when)
     else:
         schedule, label = timing.schedule_for(task, when, label, also=repeat)
     while not (schedule.time and schedule.time.has_clock and not schedule.time.part_of_day):
@@ -80,7 +92,9 @@ def set_alarm(
             repeat=answer.repeat or schedule.repeat,
         )
     label = wording.capitalised(wording.tidy(label, task.request, "to|the|my"))
-    added = _add(task, label or "Alarm", _in_the_morning(task, schedule), "alarm")
+    added = _add(
+        task, label or "Alarm", timing.settled(task, _in_the_morning(task, schedule), label), "alarm"
+    )
     assert added.due
     details = f"{wording.moment(added.due)}{wording.repetition(added.rule)}{f': {label}' if label else ''}."
     return task.changed("Set an alarm for", "Set an alarm for", details)
@@ -94,6 +108,7 @@ def set_timer(task: Task, length: Annotated[str, "How long it runs"] = "", label
     )
     while not lasts:
         lasts = find_duration(task.ask("For how long?", is_only_length))
+    timing.use_lengths(task)
     label = wording.capitalised(wording.tidy(label, task.request, "the|my"))
     task.speak_of(task.reminders.add(f"{label} timer" if label else "Timer", task.now + lasts, kind="timer"))
     details = f"{wording.length(lasts)}{f' ({label})' if label else ''}, until {task.now + lasts:%H:%M}."
@@ -108,7 +123,9 @@ def list_reminders(task: Task, when: Period = "") -> str:
         end, span = task.now, " overdue"
     found = task.reminders.due_between(None if start and start <= task.now else start, end)
     if not (found := [each for each in found if each.kind == "reminder"]):
-        return task.tell(f"You have no open reminders{span}.", f"No open reminders{span}.")
+        events = [wording.entry(each) for each in task.calendar.between(start, end)] if start and end else []
+        also = f" Your calendar has:\n{wording.bullets(events)}" if events else ""
+        return task.tell(f"You have no open reminders{span}.{also}", f"No open reminders{span}.")
     late = " or before" if start and any(each.due and each.due < start for each in found) else ""
     return _listed(task, f"Your open reminders{span}{late}", found, [wording.entry(each) for each in found])
 
@@ -138,6 +155,8 @@ def list_timers(task: Task) -> str:
 
 def _add(task: Task, text: str, schedule: Schedule, kind: str) -> Reminder:
     due: date | None = due_of(schedule.time) if schedule.time else None
+    if schedule.time and schedule.time.until and schedule.time.start < task.now < schedule.time.until:
+        due = due if schedule.time.has_clock else task.now.date()  # "This week" began before today.
     task.speak_of(added := task.reminders.add(text, due, schedule.rule, kind))
     return added
 
@@ -169,10 +188,11 @@ def _anchor(task: Task, due: str, event: str, text: str) -> Event | None:
     return targets.meant(task, event or "", "count from", event).events[0]
 
 
-def _relative(task: Task, anchor: Event, due: str) -> Schedule:
+def _relative(task: Task, start: datetime, end: datetime, has_clock: bool, due: str) -> Schedule:
     words = due if is_relative(due) else task.clause(due)
-    moment = relative_to(anchor.start, anchor.end, words) or anchor.start - HOUR
-    has_clock = not anchor.all_day or bool((anchor.start - moment) % DAY)
+    task.used_times += filter(None, [locate(words, task.request)])
+    moment = relative_to(start, end, words) or start - HOUR
+    has_clock = has_clock or bool((start - moment) % DAY)
     return Schedule(TimePhrase(0, 0, moment, None, True, has_clock))
 
 

@@ -15,7 +15,8 @@ from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text import mentions
-from dtdr.text.clauses import locate, without
+from dtdr.text.answers import yes_or_no
+from dtdr.text.clauses import locate, phrases, without
 from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_times
 from dtdr.text.schedules import is_only_time
@@ -122,6 +123,10 @@ def _candidates(task: Task, span: str, context: str, kinds: tuple[type, ...]) ->
     # "No more yoga, cancel it" says its scope before its order. A title such as "All hands" says none.
     place = locate(context, task.request) if _is_first_call(task) else None
     scope = task.request[: place[1]] if place else context
+    if (
+        place and task.is_only_call and len(phrases(task.request)) == 2
+    ):  # "I quit yoga, cancel all the classes."
+        scope = task.request
     for title in (each.title for each in entries if isinstance(each, Event)):
         scope, span = without(scope, title), without(span, title)
     return Meant([*entries], not is_dated and (mentions.means_series(scope) or means_many(span)), is_dated)
@@ -150,9 +155,13 @@ def _ask_for_a_name(task: Task, span: str, noun: str, verb: str, kinds: tuple[ty
     name, task.has_missed = name_and_time(task, span, span)[0], not is_vague(span)
     missing = f'I couldn\'t find "{span}" {where}. ' * task.has_missed
     if name and len(at_another_time := entries_named(task, name, "", kinds)) == 1:
-        missing = (
-            f"I couldn't find that at the time you said, but there is {wording.entry(at_another_time[0])}. "
+        offer = (
+            f"I couldn't find that at the time you said, but there is {wording.entry(at_another_time[0])}."
         )
+        answer = task.ask(
+            f"{offer} Is that the one?", lambda said: yes_or_no(said) or _is_name(task, kinds, said)
+        )
+        return name if yes_or_no(answer) else answer
     return task.ask(f"{missing}Which {noun} should I {verb}?", partial(_is_name, task, kinds))
 
 

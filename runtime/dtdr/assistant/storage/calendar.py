@@ -43,7 +43,7 @@ class Calendar:
         pool = best_matches(phrase, self._records, title_of, _about, sift=_unfolded, ties=False)
         if not past:
             pool = [each for each in pool if entries.may_fall(each.text, f"{today - DAY:%Y%m%d}", "99999999")]
-        pool = pool if every else best_matches(phrase, pool, title_of, _about)
+        pool = pool if every else best_matches(phrase, pool, title_of, _about, sift=_unfolded)
         pool = sorted(pool, key=lambda record: records.value(record.text, "DTSTART"), reverse=past)
         pool = pool[: MAX_EVERY if every else MAX_MATCHES]
 
