@@ -46,7 +46,8 @@ def run_on(task: Task, title: str, *others: str) -> str:
 def rest_of(task: Task, name: str) -> str:
     """The words that go on describing what a request's only call names: "with Tom", "at 4"."""
     place = locate(name, task.request) if task.is_only_call else None
-    stretches = leftovers.left_out(task.request, [place]) if place else []
+    values = _places(task.request, task.served.actions[-1].arguments.values()) if place else []
+    stretches = leftovers.left_out(task.request, [place, *values]) if place else []
     following = (task.request[begin:end] for begin, end in stretches if place and begin >= place[1])
     return " ".join(filter(leftovers.begins_with_a_link, following))
 

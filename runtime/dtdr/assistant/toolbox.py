@@ -139,7 +139,7 @@ def _completed(task: Task, action: Action) -> Action:
     fuller = [
         action_for(task, skill, given | {name: words})
         for name, words in passed_over
-        if name not in given and words not in given.values() and says_something(words)
+        if name not in given and words not in given.values() and (name == "event" or says_something(words))
     ]
     if not fuller or task.trial(action).fit != Fit.ASKS:
         return action

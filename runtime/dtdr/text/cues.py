@@ -29,6 +29,7 @@ _WAITS = re.compile(
 _SOME_PLACE = re.compile(
     r"(?i)^there$|\b(?:a|another|other|different|that) (?:city|country|place|(?:time ?)?zone)\b"
 )
+_REPLYING = re.compile(r"(?i)\b(?:repl[yi]|answer|respon[ds]|tell|say|write)")
 _WRITING = re.compile(
     r"(?i)\b(?:note|(?:check)?list|memo|writ|jot|down|sav|record|keep|remember|fil|log|stor)|:"
 )
@@ -95,6 +96,10 @@ def means_a_change(text: str) -> bool:
 def waits_for_something(text: str) -> bool:
     """Whether it names an occasion that no clock tells, as in "when I get home"."""
     return bool(_WAITS.search(text))
+
+
+def speaks_of_replying(text: str) -> bool:
+    return bool(_REPLYING.search(text))
 
 
 def speaks_of_writing(text: str) -> bool:

@@ -35,8 +35,8 @@ _SMALL = (_DETERMINERS | _LINKS) | _words(
 _ORDER = _words(
     """please pls plz kindly thanks thank thx cheers hey hi hello oh um sorry help able mind love add adding added
     put putting set setting create creating created make making made schedule scheduled scheduling booked remind
-    reminded reminding reminder reminders remember forget notify notified notification alert ping nudge mark note
-    notes save saved enter insert include pencil jot pop stick slot block reserve arrange start starting starts
+    reminded reminding reminder reminders remember forget notify notified notification alert ping nudge mark marked
+    note notes save saved enter insert include pencil jot pop stick slot block reserve arrange start starting starts
     begin beginning keep write type send sent give tell ask asking call called named titled labelled labeled name
     title label text says saying reads words content contents calendar calender cal diary agenda planner books place
     info event events entry item items list checklist lists task tasks todo to-do alarm alarms clock wake timer ring

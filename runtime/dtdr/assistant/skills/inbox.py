@@ -11,7 +11,7 @@ from dtdr.assistant.storage.mailbox import Mailbox, Message
 from dtdr.assistant.task import MAX_OPTIONS, Task
 from dtdr.errors import DtdrError
 from dtdr.text.clauses import without
-from dtdr.text.cues import means_newest
+from dtdr.text.cues import means_newest, speaks_of_replying
 from dtdr.text.dates import find_times
 from dtdr.text.schedules import is_only_time, past_window
 
@@ -63,6 +63,8 @@ def reply_to_mail(task: Task, sender: Sender = "", about: About = "", body: draf
     if is_vague(sender) and is_vague(about) and not means_newest(task.request):
         _settle_which(task, without(task.request, body))
     message = _message(task, sender, about)
+    if speaks_of_replying(body) and not speaks_of_replying(without(task.request, body)):  # It is the order.
+        body = ""
     text = drafts.message_text(task, body) or task.ask("What should the reply say?")
     to = message.reply_to or [(message.sender_name, message.sender_address)]
     return drafts.saved(task, task.outbox.add(to, [], "", text, answering=message))

@@ -13,6 +13,8 @@ from dtdr.assistant.task import MAX_OPTIONS, Task
 from dtdr.errors import DtdrError
 from dtdr.files import plain_name
 from dtdr.text.answers import yes_or_no
+from dtdr.text.dates import find_times
+from dtdr.text.schedules import is_only_time
 from dtdr.text.wholes import list_topic
 
 Title = Annotated[str, "The note's title"]
@@ -39,6 +41,8 @@ def create_note(task: Task, title: Title = "", text: Annotated[str, "What the no
         title, text = topic, ""
     elif not text:
         title = accounting.run_on(task, title)
+    if not title and is_only_time(text, task.now) and find_times(text, task.now):  # When to make it.
+        text = ""
     text = task.text(text, LEAD_IN)
     if not title and (named := _NAMED.search(task.request)):
         title = named[1]

@@ -185,7 +185,10 @@ def _anchor(task: Task, due: str, event: str, text: str) -> Event | None:
             return named[0]
         if not named and not task.focus.things:  # So that the question says what is missing.
             event = text
-    return targets.meant(task, event or "", "count from", event).events[0]
+    anchor = targets.meant(task, event or "", "count from", event).events[0]
+    if entry_names.is_a_guess(task, event, anchor):
+        task.confirm(f"Do you mean {wording.entry(anchor)}?")
+    return anchor
 
 
 def _relative(task: Task, start: datetime, end: datetime, has_clock: bool, due: str) -> Schedule:
