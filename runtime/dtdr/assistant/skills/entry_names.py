@@ -141,8 +141,10 @@ def is_a_guess(task: Task, span: str, entry: Entry) -> bool:
         first, after = _days(when, task.now)
         if not (first <= start < after or (isinstance(entry, Event) and start < first < entry.end)):
             return True
-    if when and when.has_clock:
-        return not _at_clock([entry], when, is_loose=False)
+    if when and when.has_clock and not _at_clock([entry], when, is_loose=False):
+        return True
+    if when and when.has_clock and not (when.part_of_day and "meeting" in words(span)):
+        return False
     return isinstance(entry, Event) and not name and not _is_called(entry, span)
 
 
