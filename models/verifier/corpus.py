@@ -21,6 +21,7 @@ class Request:
     earlier: str
     right: list[Call]
     tempting: list[Call]
+    looks_up: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 from typing import Any
@@ -12,6 +12,7 @@ from corpus import Catalogue, Finding, Request
 
 from dtdr.retrieval import statements
 from dtdr.retrieval.graph import general_encoder
+from dtdr.text.words import identifiers, names
 from dtdr.tools.tool import Call, Tool
 
 JOINS = (" and ", ", ", ". ", ", then ", ". Also ", " and then ")
@@ -53,14 +54,14 @@ def of_catalogues(catalogues: list[Catalogue], rng: random.Random) -> Iterator[P
 def _varied(request: Request, catalogue: Catalogue, rng: random.Random) -> Request:
     """Now and then it is joined to another order, or follows one that is done with."""
     other, draw = rng.choice(catalogue.requests), rng.random()
-    names = {call.name for call in [*request.right, *request.tempting]}
-    if request.earlier or other.earlier or len(other.right) != 1 or other.right[0].name in names:
+    taken = {call.name for call in [*request.right, *request.tempting]}
+    if request.earlier or other.earlier or len(other.right) != 1 or other.right[0].name in taken:
         return request
     if draw < JOINED and request.right:
         text = request.text.rstrip(".?!") + rng.choice(JOINS) + other.text
-        return Request(text, "", request.right + other.right, request.tempting)
+        return replace(request, text=text, right=request.right + other.right)
     if JOINED < draw < JOINED + AFTER_ANOTHER:
-        return Request(request.text, other.text, request.right, request.tempting + other.right)
+        return replace(request, earlier=other.text, tempting=request.tempting + other.right)
     return request
 
 
@@ -68,7 +69,9 @@ def _of_request(request: Request, tools: dict[str, Tool], rng: random.Random) ->
     text = statements.of_request(_as_typed(request.text, rng), request.earlier)
     wanted = {call.name for call in request.right}
     # Only the catalogue says whether a look-up is needed, so such a request teaches nothing about reads.
-    has_look_up = any(statements.KNOWN in call.arguments.values() for call in request.right)
+    has_look_up = request.looks_up or any(
+        statements.KNOWN in call.arguments.values() for call in request.right
+    )
     is_judged = {name: tool.writes or not has_look_up for name, tool in tools.items()}
 
     def about_call(call: Call, answer: str, kind: str) -> Pair:
@@ -90,7 +93,9 @@ def _of_request(request: Request, tools: dict[str, Tool], rng: random.Random) ->
         else:
             yield about_call(call, "not", "tempting" if request.right else "near miss")
     others = [tool for name, tool in tools.items() if name not in wanted and is_judged[name]]
-    if others and request.right and rng.random() < NEIGHBOUR:
+    if others and not (request.right or request.tempting):
+        yield about_call(_filled(_near(request.text, others, rng), request, rng), "not", "near miss")
+    if others and (request.right or not request.tempting) and rng.random() < NEIGHBOUR:
         yield about_tool(_near(request.text, others, rng).name, "not", "neighbour")
     if others and rng.random() < NEIGHBOUR_CALL:
         yield about_call(_filled(_near(request.text, others, rng), request, rng), "not", "neighbour")
@@ -142,12 +147,14 @@ def _filled(tool: Tool, request: Request, rng: random.Random) -> Call:
     """As a model fills the wrong tool: with what the request offers."""
     values = (value for call in [*request.right, *request.tempting] for value in call.arguments.values())
     texts = [value for value in values if isinstance(value, str) and value in request.text]
+    texts = texts or identifiers(request.text, with_numbers=False)
 
     def value_for(schema: dict) -> Any:
         if schema["type"] == "boolean":
             return rng.random() < 0.5
         offered = _numbers(request) if schema["type"] in ("integer", "number") else texts
-        return rng.choice(schema.get("enum") or offered or [statements.KNOWN])
+        named = [choice for choice in schema.get("enum", []) if names(request.text, choice)]
+        return rng.choice(named or schema.get("enum") or offered or [statements.KNOWN])
 
     return Call(tool.name, {name: value_for(tool.properties[name]) for name in tool.required})
 
