@@ -1,4 +1,4 @@
-"""Reads the adapter's dialogues, in the format that README.md gives. Run on a file, it lists the faults."""
+"""Reads the verifier's dialogues, in the format that README.md gives. Run on a file, it lists the faults."""
 
 import ast
 import sys
@@ -8,7 +8,6 @@ from typing import Any
 
 from dtdr.tools.tool import Call, Schema, Tool
 
-HERE = Path(__file__).parent
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "dict": "object"}
 _VALUES = {
     "string": str,

@@ -119,7 +119,7 @@ class Network(nn.Module):
 
 
 def save_graph(network: Network, path: Path) -> None:
-    """Without the frozen matrices, which the device makes. Other matrices are stored at half precision."""
+    """Without the frozen matrices, which the device makes. Other weights are stored at half precision."""
     exported = io.BytesIO()
     torch.onnx.export(
         network.eval(),
@@ -137,7 +137,7 @@ def save_graph(network: Network, path: Path) -> None:
         if tensor.name in network.frozen:
             onnx.external_data_helper.set_external_data(tensor, "matrices.npz")
             tensor.ClearField("raw_data")
-        elif len(tensor.dims) == 2:
+        elif tensor.data_type == onnx.TensorProto.FLOAT:
             name = tensor.name
             tensor.CopyFrom(
                 onnx.numpy_helper.from_array(

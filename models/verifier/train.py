@@ -9,6 +9,7 @@ import corpus
 import numpy as np
 import pairs
 import torch
+import turns
 from network import PRECISION, Network, save_graph
 from pairs import Pair
 
@@ -26,13 +27,13 @@ Batch = list[tuple[list[int], Pair]]
 
 
 def drawn(is_spared: bool, seed: int) -> list[Pair]:
-    catalogues = [one for at, one in enumerate(corpus.catalogues()) if (at % SPARED_EVERY == 0) == is_spared]
-    findings = [
-        one
-        for at, one in enumerate(corpus.findings())
-        if (at // FINDINGS_IN_A_RUN % SPARED_EVERY == 0) == is_spared
-    ]
-    return [*pairs.of_catalogues(catalogues, random.Random(seed)), *map(pairs.of_finding, findings)]
+    def part(things: list) -> list:
+        return [one for at, one in enumerate(things) if (at % SPARED_EVERY == 0) == is_spared]
+
+    written, (catalogues, findings) = corpus.findings(), turns.read()
+    runs = [written[at : at + FINDINGS_IN_A_RUN] for at in range(0, len(written), FINDINGS_IN_A_RUN)]
+    of_requests = pairs.of_catalogues(part(corpus.catalogues()) + part(catalogues), random.Random(seed))
+    return [*of_requests, *(pairs.of_finding(one) for run in part(runs) + part(findings) for one in run)]
 
 
 def batches(drawn_pairs: list[Pair], seed: int) -> list[Batch]:

@@ -41,6 +41,7 @@ def test_numbers(text, values):
         ("half an hour", "timeoutMs", "", 1_800_000),
         ("three quarters of an hour", "minutes", "", 45),
         ("a fortnight", "days", "", 14),
+        ("a week", "nights", "", 7),
         ("3.5km", "distance", "The distance (meters)", 3500),
         ("68°F", "target", "In degrees Celsius", 20),
     ],

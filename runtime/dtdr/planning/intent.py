@@ -7,8 +7,9 @@ from dtdr.retrieval.graph import Encoder
 from dtdr.retrieval.moods import Mood, mood_of
 from dtdr.retrieval.roles import Part, parts_of
 from dtdr.text.clauses import split_clauses
+from dtdr.text.conditions import refers_back
 from dtdr.text.quotations import without_quotations
-from dtdr.text.words import looks_english
+from dtdr.text.words import identifiers, looks_english
 
 MAX_CHARS = 1000
 _SURE_OF_MOOD = 0.7
@@ -66,13 +67,20 @@ def intent_of(request: str, encoder: Encoder) -> Intent:
     rewritten, condition = "".join(part.text for part in kept), _condition(kept)
     return replace(
         intent,
-        request=request if rewritten == request else rewritten.strip(_MARKS),
+        request=request if rewritten == request else _with_its_id(rewritten.strip(_MARKS), request),
         condition=condition,
         # A condition that wasn't found can't be checked.
         order_chance=intent.order_chance if condition else chances["order"],
         each=_text(parts, "each"),
         spared=_text(parts, "except", "refused"),
     )
+
+
+def _with_its_id(order: str, request: str) -> str:
+    """In "don't refund R9B5, just resend it", what is set aside says what the order is about."""
+    ids = set(identifiers(request, with_numbers=False))
+    is_lost = len(ids) == 1 and not identifiers(order, with_numbers=False) and refers_back(order)
+    return f"{order} ({ids.pop()})" if is_lost else order
 
 
 def _corrected(parts: list[Part]) -> list[Part]:

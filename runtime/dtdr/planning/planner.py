@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 
 from dtdr.budget.loading import LoadedModel
 from dtdr.errors import DtdrError
@@ -14,6 +15,7 @@ from dtdr.planning import replies
 from dtdr.planning.agenda import is_risky, opinion_for, task_of
 from dtdr.planning.aiming import Aimer
 from dtdr.planning.briefing import Brief, Briefer
+from dtdr.planning.claims import Claims
 from dtdr.planning.consultation import Consultation, Deferred
 from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.intent import intent_of
@@ -35,6 +37,8 @@ _REPLY_ROOM_TOKENS = 256
 _MAX_REPLY_CARDS = 32
 # The verifier's usual work in a step takes as long as this many of its longest readings.
 _LONG_READINGS_IN_A_STEP = 4
+
+_Guard = Callable[[Iterator[str]], Iterator[str]]
 
 
 class Reply:
@@ -195,16 +199,14 @@ class Planner:
         is_chat = not consultation.prompt(view, room_tokens).pieces
         if not is_chat and schema is None:
             sampling = replace(sampling, stop=(*sampling.stop, *syntax.reply_stops))
-        is_guarded = not is_chat and schema is None and self._changed_nothing(conversation, retriever)
-        is_answer = is_guarded and _answers_a_question(conversation.current)
+        guard = self._guard(conversation, None if is_chat or schema is not None else retriever)
 
         def write(reply: Reply) -> Iterator[str]:
             consultation.usage = Usage(**{name: getattr(step, name) for name in asdict(Usage())})
             with self._recording(step, consultation.usage):
                 completion = consultation.begin(view, room_tokens)
                 completion.force_tokens([] if is_chat else syntax.before_reply)
-                pieces = completion.text(sampling, schema)
-                yield from replies.without_claims(pieces, is_answer) if is_guarded else pieces
+                yield from guard(completion.text(sampling, schema))
                 reply.finish = completion.finish
 
         return Reply(write)
@@ -227,6 +229,17 @@ class Planner:
             return conversation
         request = intent_of(turn.request, careful.descriptions.encoder).request
         return replace(conversation, turns=[*earlier, replace(turn, request=request)])
+
+    def _guard(self, conversation: Conversation, retriever: Retriever | None) -> _Guard:
+        """What keeps the model's reply true to the calls."""
+        turn = conversation.current
+        if self._changed_nothing(conversation, retriever):
+            return partial(replies.without_claims, is_answer=_answers_a_question(turn))
+        careful = self._careful(conversation, retriever) if retriever else None
+        if careful is None or not may_have_written(turn.calls, careful.tools):
+            return iter
+        is_founded = Claims(conversation, careful).is_founded
+        return partial(replies.while_true, is_true=is_founded, instead=replies.summary(turn))
 
     def _changed_nothing(self, conversation: Conversation, retriever: Retriever | None) -> bool:
         if retriever is None or not (retriever := self._careful(conversation, retriever)):

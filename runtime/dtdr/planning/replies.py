@@ -1,7 +1,7 @@
 """Replies written by code, for endings where the model has nothing true to add or no time to add it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dtdr.planning.conversation import Result, Turn
 from dtdr.retrieval.moods import claim_chance
@@ -58,9 +58,15 @@ def after_failure(turn: Turn) -> str:
 
 def without_claims(pieces: Iterable[str], is_answer: bool = False) -> Iterator[str]:
     """The model's reply where nothing was changed, up to a sentence that says that something was."""
+    limit = _CLAIMS_IN_AN_ANSWER if is_answer else _CLAIMS
+    return while_true(pieces, lambda sentence: claim_chance(sentence) < limit, NOTHING_CHANGED)
+
+
+def while_true(pieces: Iterable[str], is_true: Callable[[str], bool], instead: str) -> Iterator[str]:
+    """The model's reply up to its first untrue sentence, and then ours."""
     for place, sentence in enumerate(_sentences(pieces)):
-        if claim_chance(sentence) >= (_CLAIMS_IN_AN_ANSWER if is_answer else _CLAIMS):
-            yield " " * bool(place) + NOTHING_CHANGED
+        if not is_true(sentence):
+            yield " " * bool(place) + instead
             return
         yield sentence
 

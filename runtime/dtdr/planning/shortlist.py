@@ -33,7 +33,7 @@ _TOOLS_FOR_RECORDS = 16
 # In log-odds.
 _CLEARLY_WANTED, _MAY_BE_WANTED = 1.5, -1.0
 # How many tools the verifier may read: the nearest, and those that take an id. And how many it may add.
-_MAX_VERIFIED, _MAX_TAKERS, _MAX_ADDED = 10, 6, 3
+_MAX_VERIFIED, _MAX_TAKERS, _MAX_ADDED = 16, 6, 3
 _NOVEL = 0.5
 _MAY_READ = 0.3
 _CONTEXT_WEIGHT = 0.3

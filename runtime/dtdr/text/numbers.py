@@ -202,3 +202,8 @@ def _read(match: re.Match[str]) -> tuple[int | float, tuple[int | float, ...]]:
         value = _FRACTIONS.get(re.split("[ -]", match["fraction"].lower())[0], 0.25)
     scaled = value * SCALES.get((match["scale"] or "").lower(), 1) + (0.5 if match["half"] else 0)
     return scaled * (1000 if match["thousands"] else 1), (*parts, plain(value))
+
+
+def digit_runs(text: str) -> set[float]:
+    """Wherever they stand, in a date or an id too: 3, 10 and 7 in "03-10, B7"."""
+    return {int(run) for run in re.findall(r"[0-9]{1,18}", text)}

@@ -70,6 +70,7 @@ def unit_of(name: str, description: str) -> Unit | None:
     if stated:
         return stated.pop() if len(stated) == 1 and " or " not in description else None
     *others, last = spaced(name).split() or [""]
+    last = "days" if last == "nights" else last  # A week's stay is seven of them.
     # Alone, "day" is a date and "m" is anything; "days" and "delay_s" are amounts.
     is_amount = last.endswith("s") and len(last) > 1 or len(last) == 2 or (others and len(last) == 1)
     if "per" in others:
