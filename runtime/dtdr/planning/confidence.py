@@ -170,18 +170,24 @@ def signals_of_later(proposal: Proposal, turn: Turn, tools: dict[str, Tool]) -> 
 
 
 def _overrides(proposal: Proposal, earlier: Call) -> bool:
-    """Whether it gives the same thing another listed value ("with UPS, sorry, FedEx"), or a scrap of its text."""
+    """Whether it gives the same thing another choice or number ("with UPS, sorry, FedEx"), or a scrap of its text."""
     arguments, before = proposal.filled.call.arguments, earlier.arguments
     changed = {name for name in {*arguments, *before} if arguments.get(name) != before.get(name)}
     thing = next(iter(proposal.tool.properties), "")
-    listed = {value.name for value in proposal.values if value.is_listed} - {thing}
+    # "From 19 to 20" is one order, though it has two numbers for the tool.
+    amounts = {
+        value.name
+        for value in proposal.values
+        if isinstance(value.value, int | float) and not names_a_handle(value.name)
+    }
+    settings = ({value.name for value in proposal.values if value.is_listed} | amounts) - {thing}
     texts = [name for name in changed if isinstance(arguments.get(name), str)]
     scraps = {
         name
         for name in texts
         if " " in (text := as_text(before.get(name, ""))) and holds(text, arguments[name])
     }
-    return earlier.name == proposal.tool.name and changed <= listed | scraps
+    return earlier.name == proposal.tool.name and changed <= settings | scraps
 
 
 def signals_of_write(proposal: Proposal, words: Wording, intent: Intent) -> Signals:

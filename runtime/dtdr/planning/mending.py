@@ -28,7 +28,7 @@ _LEAD, _GIVING_UP = 0.7, 1.5
 # A call with less in it seems likelier. So a value that the user said is given up only in a call this unlikely.
 _SURELY_WRONG = -2.5
 # For a listed value that the request names, against an optional one that it doesn't, and against a value used twice.
-_NAMED, _UNASKED, _TWICE = 1.5, 1.5, 2.0
+_NAMED, _UNASKED, _TWICE = 1.5, 0.2, 2.0
 # An optional value that the request names is nearly always meant, though the verifier likes the call less with it.
 _NAMED_OPTION, _NAMED_FILTER = 4.5, 9.0
 # Against leaving out a number while the request has one to spare.

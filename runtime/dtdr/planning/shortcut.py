@@ -93,7 +93,7 @@ class _Reader:
         yield from (way for way in ways if place.is_required or way.value != place.schema.get("default"))
 
     def _said(self, place: Place) -> Iterator[Option]:
-        """A choice that the request doesn't name may be meant by another word, if it must be made at all."""
+        """A choice that the request doesn't name may be meant by another word, as "sms" is by "text him"."""
         request = self.options.opinion.request
         if types_of(place.schema) == {"array"}:
             listed = choices_of(items) if isinstance(items := place.schema.get("items"), dict) else []
@@ -107,7 +107,7 @@ class _Reader:
             said = [one for one in said if one.shown == KNOWN or self.options.id_fit(place, one) == Fit.OWN]
         if place.is_listed and types_of(place.schema) != {"boolean"}:
             spelt = [option for option in said if names(request, str(option.value))]
-            said = spelt or (said if place.is_required else [])
+            said = spelt or said
         yield from said
 
     def _takes_each_value_once(self, draft: Draft) -> bool:
