@@ -96,7 +96,7 @@ VERIFIED_WRITE_WEIGHTS = {
     "overrides": -2.2,
     # Too few tuning calls have these to fit them, so they are set by hand.
     "bare_statement": -4.0,
-    "not_an_order": -1.0,
+    "not_an_order": -2.0,
     "other_unit": -2.0,
 }
 

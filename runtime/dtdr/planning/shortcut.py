@@ -48,6 +48,12 @@ def shortcut(
     return None if is_later else filled
 
 
+def _needed_lead(best: Draft, other: Draft) -> float:
+    """The verifier leans to values in the order that they were said, so it must be surer against a swap."""
+    own, theirs = (sorted(str(option.value) for option in draft.values()) for draft in (best, other))
+    return 2 * _CLEAR_LEAD if own == theirs else _CLEAR_LEAD
+
+
 @dataclass(frozen=True)
 class _Reader:
     """`guess` is how the user's examples read the request. It alone can say where free text starts and ends."""
@@ -61,11 +67,10 @@ class _Reader:
         if not 0 < len(drafts) <= _MAX_DRAFTS:
             return None
         ranked = sorted(drafts, key=self.options.log_odds, reverse=True)
-        best, *others = map(self.options.log_odds, ranked)
+        best = self.options.log_odds(ranked[0])
         has_text = any(isinstance(one.value, str) and " " in one.value for one in ranked[0].values())
-        if (
-            best < (_SURE_OF_TEXT if has_text else _LIKELY)
-            or best - max(others, default=-math.inf) < _CLEAR_LEAD
+        if best < (_SURE_OF_TEXT if has_text else _LIKELY) or any(
+            best - self.options.log_odds(other) < _needed_lead(ranked[0], other) for other in ranked[1:]
         ):
             return None
         call = Call(self._tool.name, escape(arguments_of(ranked[0]), []))
