@@ -6,6 +6,9 @@ It writes each reply and change, for a reader to judge, and counts the changes a
 No request was trained on, nor is nearly equal to one that may have been. There are two pools: the fifth that
 models/assistant/public.py spares, and with `--slurp` the rest of SLURP, which it never reads. Each is dealt into
 samples that share no request, nor one nearly equal. Tune on those that were read already, and report on the next.
+
+In our fields both are used up. `--uncued` takes those 200 from the HWU64 requests to which public.py gives no tool,
+which are harder than a fair draw. They make one sample, so `--sample` then picks only the unserved requests.
 """
 
 import argparse
@@ -37,7 +40,8 @@ OTHER_FIELDS = (
 )
 NEARLY_EQUAL = 0.8
 
-is_spared = runpy.run_path(str(Path(__file__).parents[1] / "models/assistant/public.py"))["is_spared"]
+_PUBLIC = runpy.run_path(str(Path(__file__).parents[1] / "models/assistant/public.py"))
+is_spared = _PUBLIC["is_spared"]
 
 
 def sample(rows: list[dict], fields: tuple[str, ...], count: int, number: int, is_slurp: bool) -> list[str]:
@@ -48,6 +52,19 @@ def sample(rows: list[dict], fields: tuple[str, ...], count: int, number: int, i
         chosen = random.Random(seed).sample(left, min(count, len(left)))
         left = unlike(left, chosen)
     return chosen
+
+
+def uncued_sample(rows: list[dict], count: int) -> list[str]:
+    def is_uncued(row: dict) -> bool:
+        if not row["id"].startswith("hwu") or is_spared(row["query"]):
+            return False
+        cues = _PUBLIC["_CUES"][row["id"].split("-")[2]]
+        return not next((tools for cue, tools in cues if re.search(cue, row["query"], re.IGNORECASE)), "")
+
+    own = [row for row in rows if row["group"] in OUR_FIELDS]
+    seen = [row["query"] for row in own if not is_uncued(row)]
+    left = unlike(sorted({row["query"] for row in own if is_uncued(row)}), seen)
+    return random.Random(0).sample(left, min(count, len(left)))
 
 
 def unlike(requests: list[str], others: list[str]) -> list[str]:
@@ -73,6 +90,7 @@ def main() -> None:
     parser.add_argument("--bundle", type=Path)
     parser.add_argument("--sample", type=int, default=1, help="which sample, from 0")
     parser.add_argument("--slurp", action="store_true", help="draw from the second pool")
+    parser.add_argument("--uncued", action="store_true", help="draw our fields from the third pool")
     options = parser.parse_args()
     with gzip.open(options.corpus) as file:
         rows = list(map(json.loads, file))
@@ -84,7 +102,11 @@ def main() -> None:
     ):
         for part, fields, count in (("ours", OUR_FIELDS, 200), ("unserved", OTHER_FIELDS, 100)):
             changed = unaided = 0
-            for request in sample(rows, fields, count, options.sample, options.slurp):
+            if options.uncued and part == "ours":
+                requests = uncued_sample(rows, count)
+            else:
+                requests = sample(rows, fields, count, options.sample, options.slurp)
+            for request in requests:
                 result = run_line(assistant, request, is_busy=True)
                 (outcome,) = result.outcomes
                 changed += bool(result.changed)
@@ -95,11 +117,8 @@ def main() -> None:
                     "changed": result.changed,
                 }
                 print(json.dumps({"part": part, "request": request, **seen}), file=answers)
-            print(
-                json.dumps(
-                    {"part": part, "requests": count, "changed_files": changed, "without_the_model": unaided}
-                )
-            )
+            counts = {"requests": len(requests), "changed_files": changed, "without_the_model": unaided}
+            print(json.dumps({"part": part, **counts}))
 
 
 if __name__ == "__main__":
