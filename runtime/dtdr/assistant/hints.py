@@ -27,6 +27,12 @@ class Hints:
         best, chance = self.retriever.rank(self.request)[0]
         return best == name and chance >= _SURE
 
+    def chance_of(self, name: str, parameters: Sequence[str]) -> float:
+        """That this tool is the first call, and that the least sure of these parameters takes the right words."""
+        guesses = self._guesses(name, ())
+        least = min((guesses[each][0].probability for each in parameters if each in guesses), default=1)
+        return dict(self.retriever.rank(self.request)).get(name, 0) * least
+
     def values(self, name: str) -> dict[str, str]:
         """The words that a first call to this tool would take."""
         best = {parameter: guesses[0] for parameter, guesses in self._guesses(name, ()).items()}

@@ -104,7 +104,9 @@ def strangers(phrase: str, text: str) -> list[str]:
 
 
 def is_generic(word: str) -> bool:
-    return word in GENERIC or word.removesuffix("s") in GENERIC or word in ("entries", "activities")
+    return (
+        word in GENERIC or word.removesuffix("s") in GENERIC or word in ("entries", "activities", "classes")
+    )
 
 
 def is_vague(span: str) -> bool:

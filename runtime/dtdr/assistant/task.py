@@ -12,6 +12,7 @@ from dtdr.assistant import wording
 from dtdr.assistant.focus import Focus, Thing
 from dtdr.assistant.hints import Hints
 from dtdr.assistant.matching import best_matches, unmatched
+from dtdr.assistant.sparing import spared_in
 from dtdr.assistant.storage.calendar import Calendar
 from dtdr.assistant.storage.contacts import AddressBook
 from dtdr.assistant.storage.drafts import Outbox
@@ -209,13 +210,16 @@ class Task:
         def picks(answer: str) -> list[Item]:
             if mentions.is_all(answer) or (is_offer and yes_or_no(answer)):
                 return options
+            if spared := spared_in(answer):  # "All but the dentist."
+                kept = picks(spared.names)
+                return [each for each in options if kept and each not in kept]
             parts = [_picked(part, options, label) for part in mentions.listed_items(answer)]
             is_each_clear = all(len(part) == 1 for part in parts)
             return [part[0] for part in parts] if is_each_clear else _picked(answer, options, label)
 
         while not (chosen := picks(answer := self.ask(f"{question}\n{_numbered(options, label)}", picks))):
             pass
-        is_narrowed_only = chosen is not options and len(mentions.listed_items(answer)) == 1
+        is_narrowed_only = not (chosen is options or spared_in(answer) or mentions.listed_items(answer)[1:])
         return [self.choose(question, chosen, label)] if is_narrowed_only else chosen
 
     def speak_of(self, *things: Thing, is_series: bool = False) -> None:

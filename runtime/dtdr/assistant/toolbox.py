@@ -46,7 +46,7 @@ _WRITING: list[Skill] = [
     details.clear_event_place, details.resize_event, details.add_invitees, details.remove_invitees,
     reminders.create_reminder, reminders.set_alarm, reminders.set_timer, edits.change_reminder,
     reminder_edits.reword_reminder, reminder_edits.snooze, reminder_edits.delete_reminder,
-    lists.complete_reminder, notes.create_note, notes.delete_note, lists.append_note, lists.remove_from_list,
+    lists.complete_reminder, notes.create_note, lists.delete_note, lists.append_note, lists.remove_from_list,
     lists.tick_item, lists.replace_item, lists.clear_list, drafts.draft_email, inbox.reply_to_mail,
     drafts.change_draft, drafts.add_to_draft, drafts.remove_from_draft, drafts.delete_draft,
     corrections.correct_last, corrections.ask_again, corrections.take_back,

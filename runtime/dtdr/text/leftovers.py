@@ -59,7 +59,7 @@ _SAYS_WHEN = re.compile(
 _FRAMES = re.compile(
     r"(?i)\b(?:my|the|our) \w+ (?:calend[ae]r|diary|schedule)\b|\b(?:on|to|in) (?:my|the) list of [\w ]+"
     r"|\b(?:on|to|in) (?:my|the) (?:\w+ ){0,2}(?:to.?do|task|reminders?) list\b"
-    r"|\bthanks? (?:you )?in advance"
+    r"|\bthanks? (?:you )?in advance|\blet(?:ting)? [\w ]{1,30}? know\b"
 )
 _A_CALL = re.compile(r"(?i)(?<=\ba )call\b")
 _POLITE = _words("please pls plz kindly thanks hey hi hello oh um sorry help")

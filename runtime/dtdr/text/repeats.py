@@ -14,8 +14,10 @@ _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?
 _CODES = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
 _PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1}
 _FREQUENCIES = {"d": "DAILY", "w": "WEEKLY", "f": "WEEKLY", "m": "MONTHLY", "y": "YEARLY", "a": "YEARLY"}
-_MORE_DAYS = rf"(?:(?:,? and |, ?| & |/| ){_WEEKDAY}s?\b)*"
+_MORE_DAYS = rf"(?:(?:,? and (?:every |on )?|, ?| & |/| ){_WEEKDAY}s?\b)*"
 _FULL_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+# "Between Monday and Thursday" is a range.
+_LISTED_DAYS = rf"(?<!between )(?:{_WEEKDAY}, )*{_WEEKDAY},? (?:and|&) (?:on )?{_WEEKDAY}\b"
 _NTH = rf"(?:\d\d?(?:st|nd|rd|th)?|{date_words.ORDINAL})"
 # The first that fits at a place counts.
 _FORMS = [
@@ -29,6 +31,7 @@ _FORMS = [
     rf"(?:every|each) (?:(?P<other>other|second) |(?P<count>{date_words.COUNT}) )?(?:(?P<unit>day|week|fortnight"
     rf"|month|year)s?|(?P<days>{_WEEKDAY}s?\b{_MORE_DAYS})|(?=morning|afternoon|evening|night))",
     rf"(?P<plural>{_FULL_WEEKDAY}s\b{_MORE_DAYS})",
+    rf"(?P<listed>{_LISTED_DAYS})",
     r"once a (?P<once>day|week|month|year)",
     r"(?P<adverb>daily|everyday|weekly|fortnightly|biweekly|monthly|yearly|annual(?:ly)?)",
 ]
@@ -86,7 +89,18 @@ def find_repeat(text: str, now: datetime, *, end_alone: bool = False) -> Repeat 
             return Repeat(pattern, (*places, ending.span()), lasting=lasting)
         if last := last_day(text[ending.end() :], now):
             return Repeat(pattern, (*places, (ending.start(), ending.end() + last[1])), last_day=last[0])
-    return Repeat(pattern, places) if found else None
+    # "On Monday and Thursday" is once on each, unless it is said of a repetition.
+    is_once_each = not (end_alone or words_of_repeating(text)) and all(match["listed"] for match in found)
+    return Repeat(pattern, places, times=(pattern.count(",") + 1) * is_once_each) if found else None
+
+
+def each_day(text: str) -> list[str]:
+    """`text` once for each day of its "Monday and Thursday"."""
+    listed = next((match for match in _REPEAT.finditer(text) if match["listed"]), None)
+    if listed is None:
+        return [text]
+    begin, end = listed.span("listed")
+    return [text[:begin] + day + text[end:] for day in re.findall(_WEEKDAY, listed["listed"], re.IGNORECASE)]
 
 
 def with_exception(words: str, request: str, rule: str) -> str:
@@ -130,6 +144,8 @@ def in_words(rule: str) -> str:
         ordinals.get(place, "") + date_words.WEEKDAYS[_CODES.index(code)] for place, code in days
     )
     named = "weekday" if [code for _, code in days] == _CODES[:5] else " and ".join(named.rsplit(", ", 1))
+    if text == "every week" and len(days) > 1 and parts.get("COUNT") == str(len(days)):
+        return f"once each on {named}"
     if named:
         text = f"every {named}" if text == "every week" else f"{text} on {named}"
     if "COUNT" in parts:
@@ -165,7 +181,8 @@ def _pattern(match: re.Match[str]) -> str:
         return "FREQ=YEARLY"
     if "day_of_month" in said:
         return f"FREQ=MONTHLY;BYMONTHDAY={date_words.day_number(said['day_of_month'])}"
-    days = [_code(day) for day in re.findall(_WEEKDAY, said.get("days") or said.get("plural", ""))]
+    names = said.get("days") or said.get("plural") or said.get("listed", "")
+    days = [_code(day) for day in re.findall(_WEEKDAY, names)]
     if "from_day" in said:
         first, last = (date_words.weekday_number(said[edge]) for edge in ("from_day", "to_day"))
         days = [_CODES[(first + step) % 7] for step in range((last - first) % 7 + 1)]

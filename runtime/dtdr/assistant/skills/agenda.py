@@ -14,6 +14,7 @@ from dtdr.assistant.task import Task
 from dtdr.errors import DtdrError
 from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_duration
+from dtdr.text.repeats import each_day
 from dtdr.text.schedules import DAY, HOUR, is_only_time, open_window, read_time, window
 
 Period = Annotated[str, "A day or a range, in the user's words"]
@@ -28,7 +29,15 @@ _MAX_GAPS_SHOWN = 4
 
 def list_events(task: Task, when: Period = "") -> str:
     """List the calendar's events for a day or a range."""
-    asked = timing.window_in(task, when)
+    if each_day(when)[1:]:
+        days = sorted(window(day) for said in each_day(when) if (day := read_time(said, task.now)))
+        listings = [_events_in(task, day) for day in days]
+        task.speak_of(*(event for day in days for event in task.calendar.between(*day)))
+        return "\n".join(listings)
+    return _events_in(task, timing.window_in(task, when))
+
+
+def _events_in(task: Task, asked: tuple[datetime, datetime] | None) -> str:
     start, end = asked or (task.now, task.now + 7 * DAY)
     events = task.calendar.between(start, end)
     if not events and not asked:
@@ -76,6 +85,8 @@ def check_free(task: Task, when: Period = "") -> str:
         task.speak_of(named[0])
         text = f"{wording.entry(named[0])}.{clash_note(task, named[0]) or ' Nothing clashes with it.'}"
         return task.tell(text, task.seal("events", text))
+    if not phrase and any(map(str.isdigit, when)):
+        phrase = timing.ask_schedule(task, "When do you mean?").time
     start, end = open_window(phrase, task.clause(when)) if phrase else (task.now, task.now + HOUR)
     span, events = wording.stretch(start, end), task.calendar.between(start, end)
     if busy := [event for event in events if event.busy]:

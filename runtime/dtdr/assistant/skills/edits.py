@@ -21,7 +21,7 @@ from dtdr.errors import DtdrError
 from dtdr.text.clauses import locate, without
 from dtdr.text.mentions import means_series
 from dtdr.text.moves import cut_move, direction_in, is_relative, relative_to
-from dtdr.text.repeats import find_repeat, last_day, with_exception, without_end
+from dtdr.text.repeats import each_day, find_repeat, last_day, with_exception, without_end
 from dtdr.text.schedules import read_schedule
 
 _ENTRIES = (Event, Reminder)
@@ -118,6 +118,8 @@ def repeated(task: Task, meant: targets.Meant, words: str) -> str:
             words = f"{task.ask(question, lambda text: find_repeat(text, task.now))} {words}"
             found = find_repeat(words, task.now)
         assert found
+        if each_day(words)[1:] and not (each.rule or repeat_event.__name__ in task.called):
+            found = find_repeat(words, task.now) or found  # Moved to Monday and Friday, it is once on each.
         rule = pattern + found.rule(start.date()).removeprefix(found.pattern)
         changed.append(_with_rule(task, each, rule))
         said = read_schedule(words, task.now).time if found.pattern else None

@@ -1,5 +1,7 @@
 """The events and reminders that words such as "tomorrow's dentist" or "my 7am alarm" name."""
 
+import re
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TypeVar
 
@@ -18,11 +20,19 @@ from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.text import mentions
-from dtdr.text.cues import kind_named, needs_a_clock, with_clocks, without_kind
+from dtdr.text.cues import kind_named, with_clocks, without_kind
 from dtdr.text.dates import TimePhrase, find_times
 from dtdr.text.leftovers import telling_words
-from dtdr.text.repeats import find_repeat
-from dtdr.text.schedules import DAY, blanked, read_schedule, read_time, window, without_fitting_parts
+from dtdr.text.repeats import each_day, find_repeat
+from dtdr.text.schedules import (
+    DAY,
+    blanked,
+    open_window,
+    read_schedule,
+    read_time,
+    window,
+    without_fitting_parts,
+)
 
 Entry = Event | Reminder
 Timed = TypeVar("Timed", bound=Entry)
@@ -36,10 +46,16 @@ _UNNAMING |= word_set(
 )
 # Beside a word for the whole calendar, these name no entry in it.
 _OF_THE_WHOLE = word_set("clean clear free data")
+# Any event is one of these, but a piano lesson is no meeting.
+_ANY_EVENT = word_set("event entry item thing activity next upcoming")
 
 
 def entries_named(task: Task, span: str, context: str, kinds: tuple[type, ...]) -> list[Entry]:
     """Events and reminders are told apart only where the words do: "move the passport to Monday"."""
+    if len(days := each_day(context)) > 1:
+        spans = each_day(span) if len(each_day(span)) == len(days) else [span] * len(days)
+        named = [entries_named(task, *day, kinds) for day in zip(spans, days, strict=True)]
+        return [each for entries in named for each in entries]
     if Event not in kinds:
         return [*reminders_named(task, span, context)]
     if Reminder in kinds and kind_named(span):
@@ -96,10 +112,29 @@ def reminders_named(task: Task, span: str, context: str) -> list[Reminder]:
     return _at_clock(found, when, is_loose=bool(name)) if when else found
 
 
+def among(task: Task, entries: list[Entry], said: str) -> list[Entry]:
+    """Those of `entries` that all of these words fit: "the dentist", "the 7am one", "Friday"."""
+    if (place := mentions.place_in_list(said, len(entries))) is not None:
+        return [entries[place]]
+    said = without_kind(said, kind_named(said))
+    name, when = name_and_time(task, said, said)
+    fitting = [
+        each for each in entries if not unmatched(name, wording.entry(each)) and _is_then(task, each, when)
+    ]
+    return (
+        fitting
+        if name or when
+        else [each for each in entries if _nouns(said) & set(words(wording.entry(each)))]
+    )
+
+
 def means_many(span: str) -> bool:
     said = words(span)
-    is_plural = any(word.endswith("s") and (is_generic(word[:-1]) or kind_named(word)) for word in said)
-    return mentions.means_many(span) or is_plural or bool(_WHOLE_CALENDAR & set(said))
+    is_plural = any(word.endswith("s") and (is_generic(_singular(word)) or kind_named(word)) for word in said)
+    is_whole_calendar = bool(_WHOLE_CALENDAR & set(said)) and not _nouns(
+        span
+    )  # Unlike "this calendar event".
+    return mentions.means_many(span) or is_plural or is_whole_calendar
 
 
 def name_and_time(task: Task, span: str, context: str) -> tuple[str, TimePhrase | None]:
@@ -108,52 +143,73 @@ def name_and_time(task: Task, span: str, context: str) -> tuple[str, TimePhrase 
     if (repeat := find_repeat(span, task.now)) and "BY" in repeat.pattern:
         places += repeat.places
     said = [word for word in words(mentions.without_scope(blanked(span, places))) if word not in _UNNAMING]
+    # A date may be plain in the name, and not with the words that follow it.
+    context = with_clocks(context if find_times(context, task.now) or not places else span)
+    when = read_time(context, task.now) if find_times(context, task.now) else None
+    if when and (stretch := open_window(when, context)) != window(when):  # "After 3" is not the entry at 3.
+        when = replace(when, start=stretch[0], until=stretch[1])
+        said = [word for word in said if word not in ("before", "until", "after")]
     idle = {"day", "days", *(_OF_THE_WHOLE if means_many(span) else ())}
     name = (
         "" if all(is_generic(word) or word.isdecimal() or word in idle for word in said) else " ".join(said)
     )
-    # A date may be plain in the name, and not with the words that follow it.
-    context = with_clocks(context if find_times(context, task.now) or not places else span)
-    if find_times(context, task.now):
-        return name, read_time(context, task.now)
     part = next((word for word in words(span) if word in _PARTS_OF_A_DAY and not name), "")
-    return name, read_time(part, task.now)
+    return name, when or read_time(part, task.now)
 
 
 def is_a_guess(task: Task, span: str, entry: Entry) -> bool:
-    """Whether the words fit `entry` only in part: "lunch with Tom" for one with Ana, "the cake for the party"."""
-    is_spoken_of = entry in task.focus.listed or span.lower().partition(" ")[0] in ("", "it")
-    if task.served.answers or is_spoken_of or mentions.points_back(span) or mentions.listed_items(span)[1:]:
+    """Whether the words fit `entry` only in part, where the conversation hasn't settled that it is meant."""
+    is_pointed_at = mentions.points_back(span) or span.lower().partition(" ")[0] in ("", "it")
+    if task.served.answers or is_pointed_at or entry in task.focus.listed or mentions.listed_items(span)[1:]:
         return False
     said = f"{span} {accounting.rest_of(task, span)}"
     name, when = name_and_time(task, said, said)
-    start = entry.start if isinstance(entry, Event) else entry.due
-    rest = without_fitting_parts(blanked(said, read_schedule(said, task.now).places), start)
-    telling = " ".join(
-        telling_words(mentions.without_scope(rest) if entry.rule or means_many(span) else rest)
+    schedule = read_schedule(said, task.now)
+    is_at_its_clock = when and when.has_clock and not (when.part_of_day or when.until)
+    return (
+        _says_more(blanked(said, schedule.places), entry)
+        or not (schedule.repeat or _is_then(task, entry, when))
+        or not (name or is_at_its_clock or _is_of_its_kind(entry, span))
     )
-    if strangers(
-        " ".join(word for word in words(telling) if word not in _UNNAMING - _PARTS_OF_A_DAY),
-        wording.entry(entry),
-    ):
-        return True
-    if when and when.has_day and start and not read_schedule(said, task.now).repeat:
-        first, after = _days(when, task.now)
-        if not (first <= start < after or (isinstance(entry, Event) and start < first < entry.end)):
-            return True
-    if when and when.has_clock and not _at_clock([entry], when, is_loose=False):
-        return True
-    if when and when.has_clock and not (when.part_of_day and "meeting" in words(span)):
-        return False
-    return isinstance(entry, Event) and not name and not _is_called(entry, span)
 
 
-def _is_called(event: Event, span: str) -> bool:
-    """Anything is an event, but a piano lesson is no meeting, and "today" alone names nothing."""
-    nouns = {word.removesuffix("s") for word in words(span) if is_generic(word)} - {"next", "upcoming"}
-    if "meeting" in nouns:
-        return bool(event.people) or needs_a_clock(event.title)
-    return bool(nouns) or means_many(span) or "next" in words(span)
+def _says_more(said: str, entry: Entry) -> bool:
+    """Whether a word is not true of it: "lunch with Tom" for one with Ana, "the cake for the party"."""
+    said = without_fitting_parts(said, _start(entry))
+    telling = telling_words(mentions.without_scope(said) if entry.rule or means_many(said) else said)
+    naming = [word for word in words(" ".join(telling)) if word not in _UNNAMING - _PARTS_OF_A_DAY]
+    return bool(strangers(" ".join(naming), wording.entry(entry)))
+
+
+def _is_then(task: Task, entry: Entry, when: TimePhrase | None) -> bool:
+    """Whether it is on the day and at the clock, as far as those are said."""
+    if when is None or (start := _start(entry)) is None:
+        return when is None
+    first, after = _days(when, task.now)
+    is_on_the_day = first <= start < after or (isinstance(entry, Event) and start < first < entry.end)
+    return (is_on_the_day or not when.has_day) and bool(_at_clock([entry], when, is_loose=False))
+
+
+def _is_of_its_kind(entry: Entry, span: str) -> bool:
+    """For words that hold no name. "Today" alone names nothing."""
+    if isinstance(entry, Reminder):
+        return True
+    own = _ANY_EVENT | _nouns(entry.title) | ({"meeting"} if entry.people else set())
+    return _nouns(span) <= own and bool(_nouns(span) or means_many(span))
+
+
+def _nouns(text: str) -> set[str]:
+    return {
+        _singular(word) if is_generic(_singular(word)) else word for word in words(text) if is_generic(word)
+    }
+
+
+def _singular(word: str) -> str:
+    return re.sub(r"(?<=ss)es$|s$", "", word)
+
+
+def _start(entry: Entry) -> datetime | None:
+    return entry.start if isinstance(entry, Event) else entry.due
 
 
 def _coming(task: Task, span: str) -> list[Event]:
@@ -181,7 +237,7 @@ def _days(when: TimePhrase, now: datetime) -> tuple[datetime, datetime]:
 
 def _at_clock(found: list[Timed], when: TimePhrase, is_loose: bool) -> list[Timed]:
     def fits(each: Entry) -> bool:
-        start = each.start if isinstance(each, Event) else each.due
+        start = _start(each)
         if start is None or (each.all_day if isinstance(each, Event) else not each.has_clock):
             return False
         if when.part_of_day or when.until:

@@ -16,6 +16,7 @@ from dtdr.text.date_words import OCCASION
 from dtdr.text.dates import TimePhrase, find_duration, find_times
 from dtdr.text.mentions import points_back
 from dtdr.text.moves import cut_move, moved, shift_in
+from dtdr.text.repeats import each_day
 from dtdr.text.schedules import DAY, HOUR, Schedule, blanked, is_only_time, read_time, with_clock
 from dtdr.text.wholes import place_after, whole_place
 
@@ -42,6 +43,10 @@ def create_event(
     timeless = blanked(unread, schedule.places)
     location = whole_place(location, timeless, [title, when, invitees, length])
     location = location or place_after(title, timeless, [invitees, length])
+    location = "" if is_only_time(location, task.now) and find_times(location, task.now) else location
+    invitees = (
+        "" if title.startswith(f"{invitees}'s") and "invit" not in task.request else invitees
+    )  # "My brother's birthday" invites nobody.
     title = accounting.whole(task, title, when, repeat, location, length, invitees)
     title = "" if title == invitees else title
     title = _title(task, title, invitees) or wording.capitalised(task.ask("What is the event called?"))
@@ -94,7 +99,7 @@ def new_times(
     if shift := shift_in(words, task.now):
         start = event.start + shift * (direction or 1)
         return start, start + length, not event.all_day
-    phrase = moved(event.start, not event.all_day, words, task.now)
+    phrase = None if each_day(words)[1:] else moved(event.start, not event.all_day, words, task.now)
     while phrase is None or phrase.unclear:
         phrase = moved(event.start, not event.all_day, timing.ask_time(task, question), task.now)
     length = HOUR if event.all_day and phrase.has_clock else length

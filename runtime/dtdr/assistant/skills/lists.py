@@ -6,9 +6,10 @@ from typing import Annotated
 
 from dtdr.assistant import accounting, wording
 from dtdr.assistant.focus import Document
-from dtdr.assistant.matching import best_matches, is_vague, strangers, unmatched
+from dtdr.assistant.matching import best_matches, is_vague, strangers, unmatched, words
 from dtdr.assistant.skills import details, drafts, notes, people, reminder_edits, reminders, targets
 from dtdr.assistant.skills.notes import Title
+from dtdr.assistant.sparing import spared_in
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.documents import NOTE_SUFFIXES, find_notes, text_of, title_of
 from dtdr.assistant.storage.drafts import Draft
@@ -21,6 +22,8 @@ from dtdr.text.leftovers import telling_words
 from dtdr.text.wholes import item_for
 
 Item = Annotated[str, "The item, or several joined by commas or 'and'"]
+# Gives the lines that take an item's place.
+Rewrite = Callable[[re.Match[str]], list[str]]
 
 _LINE = re.compile(r"(?P<indent>\ufeff?\s*)(?P<mark>(?:[-*+•]|\d+[.)]) )?(?P<box>\[[ xX]\] )?(?P<text>.*)")
 # A line with this many more words than were named is prose, and not an item.
@@ -61,9 +64,12 @@ def append_note(task: Task, title: Title = "", text: Annotated[str, "What to add
 
 def remove_from_list(task: Task, title: Title = "", item: Item = "") -> str:
     """Remove an item from a list, or a line from a note."""
+    title = "" if title == item else title
+    if _means_all(task, item):
+        return clear_list(task, title)
     if _means_reminders(task, title, item):
         return reminder_edits.delete_reminder(task, item)
-    if title and not notes.notes_called(task, title) and task.calendar.find(title):
+    if title and item and not notes.notes_called(task, title) and task.calendar.find(title):
         return details.remove_invitees(task, title, item)
     return _edit(task, title, item, lambda line: [], "Remove", "Removed", "from")
 
@@ -72,13 +78,17 @@ def tick_item(task: Task, title: Title = "", item: Item = "") -> str:
     """Tick an item off a list, and leave it there."""
     undo = cues.means_untick(task.clause(item))
     if not undo and _means_reminders(task, title, item):
-        return _complete(task, item)
+        return _complete(task, "all reminders" if _means_all(task, item) else item)
 
     def ticked(line: re.Match[str]) -> list[str]:
         return [f"{line['indent']}{line['mark'] or '- '}[{' ' if undo else 'x'}] {line['text']}"]
 
     verbs = ("Untick", "Unticked") if undo else ("Tick off", "Ticked off")
-    return _edit(task, title, item, ticked, *verbs, "on")
+    if not _means_all(task, item):
+        return _edit(task, title, item, ticked, *verbs, "on")
+    path = notes.note_called(task, title)
+    lines = [line for line in _unspared(task, path) if _is_ticked(line) == undo]
+    return _edit_all(task, path, lines, ticked, *verbs, "on")
 
 
 def replace_item(
@@ -116,18 +126,57 @@ def list_remaining(task: Task, title: Title = "") -> str:
 
 def clear_list(task: Task, title: Title = "") -> str:
     """Remove every item from a list, and keep the list."""
-    if notes.TASK_LIST.fullmatch(title) and not notes.notes_called(task, title):
+    if _is_the_reminders(task, title):
         return reminder_edits.delete_reminder(task, "all reminders")
-    path = notes.note_called(task, title)
-    only = cues.means_ticked(without(task.clause(title), title))
-    gone = [line.string for line in _items(task, path) if not only or _is_ticked(line)]
-    if not gone:
-        raise DtdrError(f'"{title_of(path)}" has no {"ticked " * only}items.')
-    if not only:
-        task.confirm(f'Should I remove all {wording.count(len(gone), "line")} from "{title_of(path)}"?')
-    for line in gone:
-        _swap(task, path, line, [])
-    return task.changed("Remove", "Removed", f'{wording.count(len(gone), "item")} from "{title_of(path)}".')
+    path, spared = notes.note_called(task, title), spared_in(task.request)
+    order = without(task.clause(title), title)
+    only = cues.means_ticked(spared.cut_from(order) if spared else order)
+    gone = [line for line in _unspared(task, path) if not only or _is_ticked(line)]
+    if gone and not only:
+        count = wording.count(len(gone), "line")
+        what = wording.joined([line["text"] for line in gone]) if spared else f"all {count}"
+        task.confirm(f'Should I remove {what} from "{title_of(path)}"?')
+    return _edit_all(task, path, gone, lambda line: [], "Remove", "Removed", "from")
+
+
+def delete_note(task: Task, title: Title = "") -> str:
+    """Delete a whole note or list."""
+    if _is_the_reminders(task, title) or spared_in(task.request):
+        return clear_list(task, title)
+    return notes.delete(task, notes.note_called(task, title))
+
+
+def _is_the_reminders(task: Task, title: str) -> bool:
+    return bool(notes.TASK_LIST.fullmatch(title)) and not notes.notes_called(task, title)
+
+
+def _means_all(task: Task, item: str) -> bool:
+    """In "everything except the towel", the bundle may point at the towel."""
+    spared = spared_in(task.request)
+    if spared and (spared.holds(item) or spared.marker in item):
+        return mentions.means_many(spared.cut_from(task.request))
+    return mentions.is_all(item) if item else "everything" in words(task.request)
+
+
+def _unspared(task: Task, path: str) -> list[re.Match[str]]:
+    def named(said: str) -> list[re.Match[str]]:
+        found = {line.string for line in _lines_with(task, path, said)}
+        return [line for line in items if line.string in found]
+
+    items = _items(task, path)
+    if spared := spared_in(task.request):
+        items, task.is_whole = spared.others(items, named)
+    return items
+
+
+def _edit_all(
+    task: Task, path: str, lines: list[re.Match[str]], rewrite: Rewrite, proposal: str, done: str, link: str
+) -> str:
+    if not lines:
+        raise DtdrError(f'"{title_of(path)}" has no items to {proposal.lower()}.')
+    for line in lines:
+        _swap(task, path, line.string, rewrite(line))
+    return task.changed(proposal, done, f'{wording.count(len(lines), "item")} {link} "{title_of(path)}".')
 
 
 def _fully_called(task: Task, title: str) -> list[str]:
@@ -161,9 +210,7 @@ def _complete(task: Task, reminder: str) -> str:
 
 
 def _means_reminders(task: Task, title: str, item: str) -> bool:
-    if notes.TASK_LIST.fullmatch(title) and not notes.notes_called(task, title):
-        return True
-    return (
+    return _is_the_reminders(task, title) or (
         is_vague(title)
         and not is_vague(item)
         and not _holding(task, item)
@@ -171,16 +218,7 @@ def _means_reminders(task: Task, title: str, item: str) -> bool:
     )
 
 
-def _edit(
-    task: Task,
-    title: str,
-    item: str,
-    rewrite: Callable[[re.Match[str]], list[str]],
-    proposal: str,
-    done: str,
-    link: str,
-) -> str:
-    """`rewrite` gives the lines that take an item's place."""
+def _edit(task: Task, title: str, item: str, rewrite: Rewrite, proposal: str, done: str, link: str) -> str:
     item = wording.tidy(item, task.request, "the")
     if mentions.points_back(item) and task.earlier:  # What was just added.
         item = task.earlier[-1].actions[-1].arguments.get("text", "")
@@ -196,7 +234,7 @@ def _edit(
     return task.changed(proposal, done, f'{wording.joined(edited)} {link} "{title_of(path)}".', whole)
 
 
-def _edit_one(task: Task, path: str, name: str, rewrite: Callable[[re.Match[str]], list[str]]) -> str:
+def _edit_one(task: Task, path: str, name: str, rewrite: Rewrite) -> str:
     if not (found := _lines_with(task, path, name)):
         raise DtdrError(f'"{name}" is not on "{title_of(path)}".')
     unticked = list({line.string: line for line in found if not _is_ticked(line)}.values())
@@ -209,7 +247,8 @@ def _edit_one(task: Task, path: str, name: str, rewrite: Callable[[re.Match[str]
         assert alone
         _swap(task, path, line.string, [others, *rewrite(alone)])
         return own[0]
-    if not rewrite(line) and len(unmatched(line["text"], name)) >= _PROSE_WORDS and not line["mark"]:
+    is_prose = len(unmatched(line["text"], name)) >= _PROSE_WORDS and not line["mark"]
+    if not rewrite(line) and (is_prose or (task.is_unsure and not task.earlier)):
         task.confirm(f'Should I remove the whole line "{wording.shortened(line["text"], 200)}"?')
     _swap(task, path, line.string, rewrite(line))
     return line["text"]

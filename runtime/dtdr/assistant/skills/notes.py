@@ -26,7 +26,7 @@ _NAMED = re.compile(
     r"(?i)\b(?:note|list) (?:called|named|titled) (.+?)(?= (?:with|that|saying|and)\b|[:,.?!]|$)"
 )
 TASK_LIST = re.compile(
-    r"(?i)(?:my |the )?(?:to[ -]?dos?|tasks?|reminders?|(?:list of )?things to do)(?: list)?"
+    r"(?i)(?:my |the )?(?:whole |entire )?(?:to[ -]?dos?|tasks?|reminders?|(?:list of )?things to do)(?: list)?"
 )
 
 
@@ -70,11 +70,6 @@ def create_note(task: Task, title: Title = "", text: Annotated[str, "What the no
     task.speak_of(Document(task.workspace.create(task.folders.notes, f"{name}.md", content.encode())))
     details = f'the note "{name}"' + (f": {_preview(text)}" if text else ", empty.")
     return task.changed("Create", "Created", details, task.seal("text", text))
-
-
-def delete_note(task: Task, title: Title = "") -> str:
-    """Delete a whole note or list."""
-    return delete(task, note_called(task, title))
 
 
 def delete(task: Task, path: str) -> str:

@@ -16,7 +16,7 @@ from dtdr.assistant.storage.reminders import Reminder
 from dtdr.assistant.task import Task
 from dtdr.text.clauses import locate
 from dtdr.text.dates import TimePhrase, find_duration, find_times
-from dtdr.text.leftovers import is_in_a_frame
+from dtdr.text.leftovers import begins_with_a_link, is_in_a_frame
 from dtdr.text.mentions import points_back
 from dtdr.text.moves import direction_in, has_a_side, is_comparative, is_relative, relative_to
 from dtdr.text.schedules import DAY, HOUR, Schedule, is_only_length, is_only_time, read_time, with_clock
@@ -35,9 +35,7 @@ def create_reminder(
     repeat: Repetition = "",
 ) -> str:
     """Set a reminder, or add a task to do."""
-    if not event and due.lower().startswith("after ") and is_only_length(due[len("after ") :]):
-        timing.use_lengths(task)
-        due = f"in {due[len('after ') :]}"
+    due = due if event else _from_now(task, due)
     # A list is neither an event nor a time: "to my current to do list".
     due, event = (
         "" if is_in_a_frame(each, task.request) and not find_times(each, task.now) else each
@@ -77,6 +75,7 @@ def set_alarm(
     """Set an alarm for a time of day, once or repeating."""
     if not event and (done := _shifted_alarm(task, when)):
         return done
+    when = when if event else _from_now(task, when)
     if anchor := _anchor(task, when, event, ""):
         schedule = _relative(task, anchor.start, anchor.end, not anchor.all_day, when)
     else:
@@ -153,6 +152,15 @@ def list_timers(task: Task) -> str:
     return _listed(task, "Your timers", running, lines)
 
 
+def _from_now(task: Task, when: str) -> str:
+    """Where no event is named, "after three hours" is counted from now."""
+    length = when.lower().removeprefix("after ")
+    if not (is_only_length(length) and locate(f"after {length}", task.request)):
+        return when
+    timing.use_lengths(task)
+    return f"in {length}"
+
+
 def _add(task: Task, text: str, schedule: Schedule, kind: str) -> Reminder:
     due: date | None = due_of(schedule.time) if schedule.time else None
     if schedule.time and schedule.time.until and schedule.time.start < task.now < schedule.time.until:
@@ -186,7 +194,8 @@ def _anchor(task: Task, due: str, event: str, text: str) -> Event | None:
         if not named and not task.focus.things:  # So that the question says what is missing.
             event = text
     anchor = targets.meant(task, event or "", "count from", event).events[0]
-    if entry_names.is_a_guess(task, event, anchor):
+    more = text.partition(event)[2].strip() if event else ""  # "My appointment at the garage."
+    if entry_names.is_a_guess(task, f"{event} {more}" if begins_with_a_link(more) else event, anchor):
         task.confirm(f"Do you mean {wording.entry(anchor)}?")
     return anchor
 

@@ -17,6 +17,7 @@ from dtdr.text.dates import find_times
 from dtdr.text.mentions import is_all, listed_items
 from dtdr.text.moves import is_relative, moved
 from dtdr.text.numbers import amounts_in
+from dtdr.text.repeats import each_day
 from dtdr.text.schedules import is_only_length, is_only_time, read_time
 
 # The parameters that a value of each kind may go in, the likeliest first.
@@ -85,6 +86,9 @@ def _completed(task: Task, right: str, old: str) -> str:
         return right
     if before.guessed_half and said.guessed_half and not said.has_day:  # The tool knows best which half.
         return f"{before.start:%Y-%m-%d} at {said.start.hour % 12 or 12}:{said.start:%M}"
+    if not said.has_clock and (before.guessed_half or each_day(right)[1:]):
+        clock = f"{before.start:%I:%M}".lstrip("0") if before.guessed_half else f"{before.start:%H:%M:00}"
+        return f"{right} at {clock}"
     new = moved(before.start, True, right, task.now)
     return f"{new.start:%Y-%m-%d %H:%M:00}" if new and not said.part_of_day else right
 

@@ -7,7 +7,8 @@ from functools import partial
 from dtdr.assistant import wording
 from dtdr.assistant.focus import Document, Thing
 from dtdr.assistant.matching import is_vague, unmatched, word_set, words
-from dtdr.assistant.skills.entry_names import Entry, entries_named, means_many, name_and_time
+from dtdr.assistant.skills.entry_names import Entry, among, entries_named, means_many, name_and_time
+from dtdr.assistant.sparing import Spared, spared_in
 from dtdr.assistant.storage.calendar import Event
 from dtdr.assistant.storage.contacts import Contact
 from dtdr.assistant.storage.drafts import Draft
@@ -19,6 +20,7 @@ from dtdr.text.answers import yes_or_no
 from dtdr.text.clauses import locate, phrases, without
 from dtdr.text.cues import kind_named
 from dtdr.text.dates import find_times
+from dtdr.text.repeats import find_repeat
 from dtdr.text.schedules import is_only_time
 
 MAX_AT_ONCE = 100
@@ -59,6 +61,9 @@ def spoken_of(task: Task, span: str, kind: type) -> list[Thing] | None:
 
 def meant(task: Task, span: str, verb: str, context: str, kinds: tuple[type, ...] = (Event,)) -> Meant:
     """One of these `kinds`, or several entries. A day or a time in `context` narrows what `span` names."""
+    if spared := _spared(task):
+        span = spared.cut_from(task.clause(span) if spared.holds(span) else span).strip()
+        context = spared.cut_from(context)
     if named_each := _each_of(task, span, kinds):
         return Meant(named_each)
     span = _with_its_name(task, span)
@@ -66,6 +71,10 @@ def meant(task: Task, span: str, verb: str, context: str, kinds: tuple[type, ...
     while not (found := _candidates(task, span, context, kinds)).things:
         context = span = _ask_for_a_name(task, span, noun, verb, kinds)
     entries = [thing for thing in found.things if isinstance(thing, Entry)]
+    if spared and entries and means_many(span):
+        entries, task.is_whole = spared.others(entries, partial(among, task, entries))
+        if len(entries) == 1:
+            task.confirm(f"Should I {verb} only {wording.entry(entries[0])}?")
     if len(entries) > MAX_AT_ONCE:
         raise DtdrError(f"That is more than the limit of {MAX_AT_ONCE} at once. Name fewer days.")
     if len(entries) > 1:
@@ -83,6 +92,17 @@ def name_company(task: Task, event: Event) -> None:
     """So that "her" may mean whom it is with."""
     if company := " and ".join(event.people) or event.title.partition(" with ")[2]:
         task.name_person(company)
+
+
+def _spared(task: Task) -> Spared | None:
+    """The request's exception, unless it is one of a repetition: "every day except Sunday"."""
+    spared = spared_in(task.request)
+    if not spared or (
+        is_only_time(spared.names, task.now) and find_repeat(spared.cut_from(task.request), task.now)
+    ):
+        return None
+    task.is_whole |= not words(spared.rest)  # Or the bundle may act on what is spared, in a second call.
+    return spared
 
 
 def _with_its_name(task: Task, span: str) -> str:
