@@ -1,5 +1,6 @@
 """Every test has a home folder of its own. The fetched models are shared, and outlive the run."""
 
+import math
 import os
 import runpy
 import signal
@@ -10,7 +11,7 @@ import pytest
 
 from dtdr.llm.models import model_path
 from dtdr.llm.registry import Shape
-from dtdr.planning.step import Decider
+from dtdr.planning import choice
 
 pytest_plugins = ["shop"]
 
@@ -101,4 +102,4 @@ def tiny_qwen(shapes, tmp_path_factory) -> Path:
 @pytest.fixture
 def always_the_model(monkeypatch):
     """For tests of what the model reads: plain orders reach it too."""
-    monkeypatch.setattr(Decider, "_by_shortcut", lambda self, waits: None)
+    monkeypatch.setattr(choice, "_SURELY_WANTED", math.inf)

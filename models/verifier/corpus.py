@@ -1,68 +1,40 @@
-"""Reads the verifier's data, which is model-written and model-labelled. README.md gives its format."""
+"""Reads the verifier's single requests, in the format that README.md gives, as dialogues without results."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dtdr.retrieval.statements import KNOWN
-from dtdr.tools.tool import Call, Schema, Tool
+from dialogues import Catalogue, Dialogue, Turn
 
-HERE = Path(__file__).parent
+from dtdr.tools.tool import Call, Schema, Tool
 
 _TOOL = re.compile(r"(\??)([\w.-]+)\(([^)]*)\) +(.*)")
 _CALL = re.compile(r"([\w.-]+)\((.*)\)")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "list": "array"}
 
 
 @dataclass(frozen=True)
-class Request:
-    text: str
-    earlier: str
-    right: list[Call]
-    tempting: list[Call]
-    looks_up: bool = False
+class Unwritten:
+    """A value that the line doesn't give: `$`, or a `step` from the present value."""
+
+    step: float = 0
+
+    def __str__(self) -> str:
+        return "..."
 
 
-@dataclass(frozen=True)
-class Catalogue:
-    tools: dict[str, Tool]
-    requests: list[Request]
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`kind` is "if", "each" or "one", and `answer` is "yes", "no" or "unknown"."""
-
-    look_up: str
-    item: str
-    kind: str
-    words: str
-    answer: str
-
-
-def catalogues() -> list[Catalogue]:
+def read(path: Path) -> list[Catalogue]:
     found: list[Catalogue] = []
-    for path in sorted((HERE / "requests").glob("*.txt")):
-        for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
-            if " => " in line:
-                found[-1].requests.append(_request(line, found[-1].tools))
-            elif line.startswith("#"):
-                found.append(Catalogue({}, []))
-            else:
-                tool = _tool(line)
-                found[-1].tools[tool.name] = tool
-    return found
-
-
-def findings() -> list[Finding]:
-    found = []
-    for line in filter(None, (HERE / "results.txt").read_text(encoding="utf-8").splitlines()):
-        if line.startswith("@ "):
-            look_up, item = line[2:].split(" | ", 1)
+    for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
+        if " => " in line:
+            found[-1].dialogues.append(_dialogue(line, found[-1].tools))
+        elif line.startswith("#"):
+            found.append(Catalogue(line[2:]))
         else:
-            claim, answer = line.rsplit(" => ", 1)
-            found.append(Finding(look_up, item, *claim.split(" ", 1), answer))
+            tool = _tool(line)
+            found[-1].tools[tool.name] = tool
     return found
 
 
@@ -83,11 +55,13 @@ def _schema(kind: str) -> Schema:
     )
 
 
-def _request(line: str, tools: dict[str, Tool]) -> Request:
+def _dialogue(line: str, tools: dict[str, Tool]) -> Dialogue:
     said, calls = line.rsplit(" => ", 1)
     earlier, _, text = said.rpartition(" >> ")
     right, _, tempting = calls.partition(" !! ")
-    return Request(text, earlier, _calls(right, tools), _calls(tempting, tools))
+    made = _calls(right, tools)
+    turn = Turn(text, made, [None] * len(made), tempting=_calls(tempting, tools))
+    return Dialogue(turns=[Turn(earlier, is_labelled=False), turn] if earlier else [turn])
 
 
 def _calls(text: str, tools: dict[str, Tool]) -> list[Call]:
@@ -101,7 +75,11 @@ def _calls(text: str, tools: dict[str, Tool]) -> list[Call]:
 
 def _value(text: str, schema: Schema) -> Any:
     if text == "$":
-        return KNOWN
+        return Unwritten()
+    if text.startswith(("up by ", "down by ")) and _NUMBER.fullmatch(step := text.split()[-1]):
+        return Unwritten(float(step) * (1 if text.startswith("up") else -1))
+    if schema["type"] in ("integer", "number") and _NUMBER.fullmatch(text):
+        return float(text) if "." in text else int(text)
     if schema["type"] == "boolean":
         return text == "true"
     return text.split(" + ") if schema["type"] == "array" else text

@@ -21,12 +21,17 @@ _VALUES = {
 
 @dataclass
 class Turn:
-    """A result or a reply that wasn't written down is None. A value that the user never gave is `...`."""
+    """A result or a reply that wasn't written down is None. A value that the user never gave is `...`.
+
+    `tempting` calls are wrong. Unless it `is_labelled`, the turn is only there for the next one to follow.
+    """
 
     request: str
     calls: list[Call] = field(default_factory=list)
     results: list[Any] = field(default_factory=list)
     reply: str | None = None
+    tempting: list[Call] = field(default_factory=list)
+    is_labelled: bool = True
 
 
 @dataclass

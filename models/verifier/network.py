@@ -12,15 +12,20 @@ from safetensors.torch import load_file
 from torch import nn
 
 from dtdr.llm import registry
-from dtdr.retrieval.verifier_files import LAYERS, MATRICES, MAX_TOKENS, verifier_files
+from dtdr.retrieval.marks import MARKS
+from dtdr.retrieval.readings import Need
+from dtdr.retrieval.spots import ALONE, POINTING
+from dtdr.retrieval.verifier_files import LAYERS, MATRICES, MAX_DISTANCE, verifier_files
 
 WIDTH, HEADS, EPSILON = 384, 6, 1e-7
-RANK = 12
+RANK, POINTER_WIDTH = 16, 48
 # The lowest layers stay as they are, which spares a third of the backward pass.
 FROZEN_LAYERS = 4
 NORMS = {"first_norm": "attention.output.LayerNorm", "last_norm": "output.LayerNorm"}
 # Twice as fast where the CPU has instructions for it, and many times slower where not.
 PRECISION = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+OUTPUTS = ["finding", "need", "columns", "ends"]
 
 Tensors = dict[str, torch.Tensor]
 
@@ -73,9 +78,7 @@ class Layer(nn.Module):
         for name in ("query_distances", "key_distances"):
             self.register_buffer(name, frozen[f"{own}.{name}"])
 
-    def forward(
-        self, states: torch.Tensor, rows: torch.Tensor, places: torch.Tensor, only_first: bool
-    ) -> torch.Tensor:
+    def forward(self, states: torch.Tensor, rows: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
         """`rows` are the distances that occur, and `places` says which of those is between each two tokens."""
         query, key, value = (_by_head(part(states)) for part in (self.query, self.key, self.value))
         far_query, far_key = (
@@ -88,14 +91,12 @@ class Layer(nn.Module):
         scores = scores + (key @ far_query).gather(3, places.transpose(2, 3)).transpose(2, 3)
         shares = (scores / math.sqrt(3 * WIDTH / HEADS)).softmax(dim=3)
         mixed = (shares @ value).transpose(1, 2).flatten(2)
-        if only_first:
-            states, mixed = states[:, :1], mixed[:, :1]
         states = self.first_norm(states + self.mix(mixed))
         return self.last_norm(states + self.narrow(nn.functional.gelu(self.widen(states))))
 
 
 class Network(nn.Module):
-    """From the word vectors of equally long pairs to the logits of contradiction, entailment and neither."""
+    """From the word vectors and marks of equally long pairs, and the tokens of their blanks, to the logits in OUTPUTS."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -105,51 +106,85 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(Layer(number, self.frozen, source) for number in range(LAYERS))
         self.pooler = _loaded(nn.Linear(WIDTH, WIDTH), source, "pooler.dense")
         self.head = _loaded(nn.Linear(WIDTH, 3), source, "classifier")
+        self.marks = nn.Linear(MARKS, WIDTH, bias=False)
+        nn.init.zeros_(self.marks.weight)
+        self.need_head, self.way_head = nn.Linear(WIDTH, len(Need)), nn.Linear(WIDTH, ALONE)
+        # A blank has a pointer for each way that points, and one for where a text ends.
+        self.pointers = nn.Linear(WIDTH, (POINTING + 1) * POINTER_WIDTH)
+        self.targets = nn.Linear(WIDTH, 2 * POINTER_WIDTH)
         for part in (self.norm, self.layers[:FROZEN_LAYERS], self.pooler.weight):
             part.requires_grad_(False)
 
-    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+    def forward(
+        self, vectors: torch.Tensor, marks: torch.Tensor, slots: torch.Tensor
+    ) -> tuple[torch.Tensor, ...]:
         length = vectors.shape[1]
-        rows = torch.arange(-length, length + 1) + MAX_TOKENS
+        rows = torch.arange(-length, length + 1).clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
         places = torch.arange(length)[:, None] - torch.arange(length)[None] + length
-        states = self.norm(vectors)
-        for layer in self.layers:
-            states = layer(states, rows, places, layer is self.layers[-1])
-        return self.head(nn.functional.gelu(self.pooler(states[:, 0])))
+        states = self.norm(vectors).to(torch.float32 if torch.onnx.is_in_onnx_export() else PRECISION)
+        for number, layer in enumerate(self.layers):
+            states = states + self.marks(marks) if number == FROZEN_LAYERS else states
+            states = layer(states, rows, places)
+        whole = nn.functional.gelu(self.pooler(states[:, 0]))
+        blanks = states.gather(1, slots[:, :, None].expand(-1, -1, WIDTH))
+        pointers = self.pointers(blanks).split(POINTER_WIDTH, dim=2)
+        firsts, lasts = (self.targets(states) / math.sqrt(POINTER_WIDTH)).transpose(1, 2).chunk(2, dim=1)
+        columns = torch.cat([self.way_head(blanks), *(pointer @ firsts for pointer in pointers[:-1])], dim=2)
+        return self.head(whole), self.need_head(whole), columns, pointers[-1] @ lasts
 
 
 def save_graph(network: Network, path: Path) -> None:
-    """Without the frozen matrices, which the device makes. Other weights are stored at half precision."""
+    """Without the frozen matrices, which the device makes. Other matrices are stored in int8."""
     exported = io.BytesIO()
     torch.onnx.export(
         network.eval(),
-        (torch.randn(1, 9, WIDTH),),
+        (torch.randn(1, 9, WIDTH), torch.zeros(1, 9, MARKS), torch.tensor([[2, 5]])),
         exported,
-        input_names=["vectors"],
-        output_names=["logits"],
-        dynamic_axes={"vectors": {1: "tokens"}},
+        input_names=["vectors", "marks", "slots"],
+        output_names=OUTPUTS,
+        dynamic_axes={"vectors": {1: "tokens"}, "marks": {1: "tokens"}, "slots": {1: "blanks"}},
         opset_version=17,
         do_constant_folding=False,
         dynamo=False,
     )
     model = onnx.load_from_string(exported.getvalue())
-    for tensor in model.graph.initializer:
+    for tensor in list(model.graph.initializer):
         if tensor.name in network.frozen:
             onnx.external_data_helper.set_external_data(tensor, "matrices.npz")
             tensor.ClearField("raw_data")
         elif tensor.data_type == onnx.TensorProto.FLOAT:
-            name = tensor.name
-            tensor.CopyFrom(
-                onnx.numpy_helper.from_array(
-                    onnx.numpy_helper.to_array(tensor).astype(np.float16), f"{name}.half"
-                )
-            )
-            model.graph.node.insert(
-                0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            )
+            _shrink(model.graph, tensor)
     for node in model.graph.node:
         node.ClearField("name")
     path.write_bytes(model.SerializeToString())
+
+
+def load_graph(network: Network, path: Path) -> None:
+    """The trained weights that `save_graph` wrote. Those of a smaller rank fill the first rows or columns."""
+    graph = onnx.load(path, load_external_data=False).graph
+    stored = {one.name: onnx.numpy_helper.to_array(one) for one in graph.initializer if one.raw_data}
+    for name, weights in network.named_parameters():
+        if weights.requires_grad and f"{name}.half" in stored:
+            array = stored[f"{name}.half"].astype(np.float32) * stored.get(f"{name}.steps", 1)
+            weights.data[tuple(map(slice, array.shape))] = torch.tensor(array)
+
+
+def _shrink(graph: onnx.GraphProto, tensor: onnx.TensorProto) -> None:
+    """A vector to half precision. A matrix to int8 `steps`, times a scale at half precision for each long line."""
+    name, array = tensor.name, onnx.numpy_helper.to_array(tensor)
+    parts = {"half": array.astype(np.float16)}
+    if array.ndim == 2:
+        scale = (np.abs(array).max(axis=int(np.argmax(array.shape)), keepdims=True) / 127 + 1e-7).astype(
+            np.float16
+        )
+        parts = {"half": scale, "steps": np.round(array / scale).clip(-127, 127).astype(np.int8)}
+    graph.initializer.remove(tensor)
+    widened = [f"{name}.{part}32" for part in parts]
+    graph.node.insert(0, onnx.helper.make_node("Mul" if len(parts) > 1 else "Identity", widened, [name]))
+    for (part, values), output in zip(parts.items(), widened, strict=True):
+        graph.initializer.append(onnx.numpy_helper.from_array(values, f"{name}.{part}"))
+        cast = onnx.helper.make_node("Cast", [f"{name}.{part}"], [output], to=onnx.TensorProto.FLOAT)
+        graph.node.insert(0, cast)
 
 
 def _by_head(states: torch.Tensor) -> torch.Tensor:

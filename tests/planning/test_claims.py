@@ -57,6 +57,14 @@ def test_an_invented_value_or_a_call_that_never_ran_is_not(claims, sentence):
     assert not claims.is_founded(sentence)
 
 
+@pytest.mark.parametrize(
+    ("said", "is_known"), [("this month", False), ("on Mon", True), ("on Mondays", True)]
+)
+def test_a_weekday_is_known_by_its_own_name(retriever, said, is_known):
+    turn = Turn(f"order four sacks {said}", [Call("order_flour", {"sacks": 4})], [Result("ok")])
+    assert Claims(Conversation([turn]), retriever).is_founded("It is for Monday.") == is_known
+
+
 def test_our_own_account_takes_the_place_of_the_rest(claims):
     pieces = ["The flour is ord", "ered. It comes on Fri", "day. Enjoy!"]
     reply = "".join(replies.while_true(pieces, claims.is_founded, "order_flour ran."))

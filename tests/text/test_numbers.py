@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtdr.text.date_layouts import FORMATS, find_moments
-from dtdr.text.numbers import factors_in, find_quantities, in_digits
+from dtdr.text.numbers import factors_in, find_quantities, is_in_own_terms
 from dtdr.text.units import unit_of
 from dtdr.text.words import roots
 
@@ -92,15 +92,19 @@ def test_any_text_gives_ordered_quantities(parts):
 
 
 @pytest.mark.parametrize(
-    ("text", "digits"),
+    ("text", "parameter", "is_plain"),
     [
-        ("give bay six four and a half litres", "give bay 6 4.5 litres"),
-        ("the second one, for someone", "the second one, for someone"),
-        ("room A-7 at 21,5", "room A-7 at 21,5"),
+        ("dim it to 30%", "brightness, 0 to 100", True),
+        ("at 5% interest", "rate", False),
+        ("run for 2 hours", "minutes", True),
+        ("run for 2 hours", "duration", False),
+        ("refund 12 dollars", "amount_cents", False),
+        ("wake me at 7pm", "hour", False),
     ],
 )
-def test_spelt_numbers_are_put_in_digits(text, digits):
-    assert in_digits(text) == digits
+def test_a_number_that_may_need_rescaling_is_not_taken_as_it_stands(text, parameter, is_plain):
+    (quantity,) = find_quantities(text)
+    assert is_in_own_terms(text, quantity, unit_of(parameter, ""), parameter) == is_plain
 
 
 def test_a_factor_is_told_from_a_share():

@@ -42,7 +42,7 @@ class Task:
     call: Call | None = None
     chosen_by: str = ""
     decided: str = ""
-    is_plain: bool = False
+    has_other_branch: bool = False
 
 
 def task_of(
@@ -60,7 +60,7 @@ def task_of(
         return Task(intent, hold=Hold("the request says not to", replies.LEFT_ALONE))
     if intent.is_plain(turn.request):
         sure = _by_examples(resumed.conversation, intent, retriever) if caution < _SURE_CONFIDENCE else None
-        return sure or Task(intent, is_plain=True)
+        return sure or Task(intent)
     if intent.condition and _guards_a_write(intent.condition, retriever):
         return _conditional(intent, intent.condition, resumed, retriever, waits, verifier)
     # To a search or a sum, "not the red ones" and "if the radius is 5" are details.
@@ -69,17 +69,12 @@ def task_of(
     )
 
 
-def opinion_for(task: Task, conversation: Conversation, verifier: Verifier | None) -> Opinion | None:
-    """The verifier reads the user's own words, with all that they rule out, or one side of a condition."""
-    opinion = opinion_of(verifier, conversation, task.intent) if verifier else None
-    if opinion and task.to_check:
-        is_whole = not conditions.refers_back(task.to_check)  # It can't tell what "it" stands for.
-        return opinion.about(f"check whether {task.to_check}") if is_whole else None
-    return (
-        replace(opinion, request=task.intent.request, earlier=task.decided)
-        if opinion and task.decided
-        else opinion
-    )
+def opinion_for(
+    task: Task, conversation: Conversation, retriever: Retriever, verifier: Verifier | None
+) -> Opinion | None:
+    """The verifier reads the user's own words. Of a condition with two branches, it reads the one that was taken."""
+    opinion = opinion_of(verifier, conversation, retriever.tools, task.intent) if verifier else None
+    return replace(opinion, request=task.intent.request) if opinion and task.has_other_branch else opinion
 
 
 def is_risky(request: str, taught: Retriever, untaught: Retriever) -> bool:
@@ -128,6 +123,7 @@ def _conditional(
     return Task(
         replace(intent, request=request, mood="order", order_chance=1.0, condition=None),
         decided=condition.text,
+        has_other_branch=bool(condition.otherwise) or not branch,
     )
 
 

@@ -18,11 +18,10 @@ from dtdr.planning.filled import Filled, Value
 from dtdr.planning.intent import Intent
 from dtdr.planning.look_ups import LookUps
 from dtdr.planning.mending import mender_for
-from dtdr.planning.past_calls import writes_among
 from dtdr.planning.picking import Pick
 from dtdr.planning.questions import Hold, Question, plain_call
 from dtdr.planning.rivals import Signals
-from dtdr.planning.shortlist import Shortlist
+from dtdr.planning.shortlist import Shortlist, verified_readers
 from dtdr.planning.sources import Sources
 from dtdr.planning.wording import Wording
 from dtdr.retrieval.moods import may_write
@@ -30,7 +29,7 @@ from dtdr.retrieval.retriever import Retriever
 from dtdr.text.words import holds
 from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of
-from dtdr.tools.tool import END, Call
+from dtdr.tools.tool import END, Tool
 from dtdr.tools.transcripts import leaves
 
 MIN_READ_CONFIDENCE = 0.5
@@ -43,7 +42,7 @@ _SURE_OF_VALUE, _SURE_OF_RECKONING = 0.9, 0.5
 # How near a tool must come to the best for some clause, to count as asked for.
 _ASKED_GAP = 0.1
 _MAX_NAME_WORDS = 6
-_MAX_RIVALS, _MAX_LEAD = 3, 3.0
+_LEAST_LOG_CHANCE = -4.0
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class Checker:
 
     def verdict(self, choice: Choice, filled: Filled, pick: Pick | None) -> Verdict:
         verdict = self._verdict(choice, filled, pick)
-        if verdict.hold and pick and pick.is_set:
+        if verdict.hold and pick and pick.is_set and self.intent and self.intent.each:
             for_member = self._for_a_member()._verdict(choice, filled, pick)
             return verdict if for_member.hold else for_member
         return verdict
@@ -76,18 +75,10 @@ class Checker:
     def _for_a_member(self) -> "Checker":
         """Code has settled the set. Left in, the "stopped" of "start whichever are stopped" reads as the action."""
         assert self.intent
-        each, conversation, opinion = (
-            self.intent.each,
-            self.consultation.conversation,
-            self.consultation.opinion,
-        )
+        each, conversation = self.intent.each, self.consultation.conversation
         turn = replace(conversation.current, request=conversation.current.request.replace(each, "it"))
-        consultation = replace(
-            self.consultation,
-            conversation=replace(conversation, turns=[*conversation.turns[:-1], turn]),
-            opinion=opinion and replace(opinion, request=opinion.request.replace(each, "it"), earlier=each),
-        )
-        return replace(self, consultation=consultation)
+        shown = replace(conversation, turns=[*conversation.turns[:-1], turn])
+        return replace(self, consultation=replace(self.consultation, conversation=shown))
 
     def _verdict(self, choice: Choice, filled: Filled, pick: Pick | None) -> Verdict:
         conversation, tool = self.consultation.conversation, self.retriever.tools[choice.name]
@@ -96,49 +87,40 @@ class Checker:
             self.consultation, self.retriever, self.ruled_out, takes_care=self.intent is not None
         )
         unknown, look_ups = finder.for_unknown_id(filled, is_write)
-        if not look_ups and filled.missing and self.consultation.opinion:
-            look_ups = finder.for_lacking(tool, filled.missing)
-        unsourced = missing(filled, conversation)
+        unsourced, mender = missing(filled, conversation), mender_for(self.consultation, tool, pick)
         wanted = list(dict.fromkeys([*unsourced, *unknown]))
+        if mender and (look_ups or mender.looked_up(wanted)):
+            look_ups = self._verified_look_ups(
+                look_ups or finder.for_lacking(tool, mender.looked_up(wanted)), tool
+            )
         look_ups = finder.untried(look_ups, tool, wanted)
         lacking = [] if look_ups else list(wanted if is_write else unsourced)
         proposal = Proposal(tool, choice, filled, is_write, is_whole=not (look_ups or lacking))
         if not (signals := self._signals(proposal)):
             return Verdict({}, None, None, look_ups, lacking)
-        if mender := mender_for(self.consultation, tool, pick):
-            signals |= self._verified(proposal, mender.log_odds(filled, wanted))
-            signals["by_words"] = mender.support(filled.call) if proposal.is_whole else 0.0
+        if mender:
+            signals |= self._verified(proposal, mender.log_chance(filled, wanted))
         chance = confidence(signals, is_write)
         if hold := self._hold(proposal, chance, self._guessed(proposal, pick)):
             return Verdict(signals, chance, hold)
         return Verdict(signals, chance, None, look_ups, lacking, wanted)
 
-    def _verified(self, proposal: Proposal, call_log_odds: float) -> Signals:
+    def _verified_look_ups(self, suggested: list[str], tool: Tool) -> list[str]:
+        assert self.consultation.opinion
+        ruled_out = {*self.ruled_out, tool.name}
+        return verified_readers(
+            self.offered.only(suggested), self.retriever, self.consultation.opinion, ruled_out
+        ).tools
+
+    def _verified(self, proposal: Proposal, values_log_chance: float) -> Signals:
         opinion, turn = self.consultation.opinion, self.consultation.conversation.current
         assert opinion
-        signals = {"verified_call": call_log_odds, "verified_tool": opinion.of_tool(proposal.tool)}
-        signals |= signals_of_later(proposal, turn, self.retriever.tools)
-        if proposal.is_write:
-            signals["own_phrase"] = self._lead_in_some_phrase(proposal)
-        return _rounded(signals)
-
-    def _lead_in_some_phrase(self, proposal: Proposal) -> float:
-        """Over the writes that other tools have made. "Stop the heater" fits a boiler too, but is used up."""
-        tools, turn = self.retriever.tools, self.consultation.conversation.current
-
-        def by_phrase(call: Call) -> list[float]:
-            mender = mender_for(self.consultation, tools[call.name])
-            assert mender
-            return mender.by_phrase(call)
-
-        others = [call for call in writes_among(turn.calls, tools) if call.name != proposal.tool.name]
-        rivals = [by_phrase(call) for call in others[-_MAX_RIVALS:]]
-        if not rivals:
-            return 0.0
-        leads = (
-            own - max(*rest, 0) for own, *rest in zip(by_phrase(proposal.filled.call), *rivals, strict=True)
-        )
-        return min(max(leads), _MAX_LEAD)
+        signals = {
+            "verified_call": opinion.of_tool(proposal.tool),
+            "verified_values": max(values_log_chance, _LEAST_LOG_CHANCE),
+            "unasked": proposal.choice.is_unasked and not proposal.choice.is_resumed,
+        }
+        return _rounded(signals | signals_of_later(proposal, turn, self.retriever.tools))
 
     def _hold(self, proposal: Proposal, chance: float, guessed: str) -> Hold | None:
         turn, caution = self.consultation.conversation.current, self.consultation.settings.caution
@@ -177,7 +159,10 @@ class Checker:
         assert self.offered.relevance
         is_first = not self.consultation.conversation.current.calls
         is_near = self.offered.relevance.gap(proposal.tool.name) <= _ASKED_GAP
-        return is_first or is_near or proposal.choice.is_resumed
+        # The verifier reads no result, so none can have talked it into this.
+        opinion = self.consultation.opinion
+        is_verified = bool(opinion and opinion.of_tool(proposal.tool) > _LIKED_READ)
+        return is_first or is_near or is_verified or proposal.choice.is_resumed
 
     def _is_prompted_by_a_text(self, proposal: Proposal) -> bool:
         """After "delete a.txt" is done, a note that names b.txt gets no call of its own."""

@@ -4,16 +4,14 @@ import math
 from dataclasses import dataclass, field, replace
 
 from dtdr.planning.consultation import Consultation
-from dtdr.planning.conversation import Turn
-from dtdr.planning.opinion import Opinion
+from dtdr.planning.options import Options
 from dtdr.planning.priors import described_priors
 from dtdr.planning.prompt import View
-from dtdr.planning.rivals import CHOICE_WEIGHTS, Signals, is_asked_before, rival_signals, weighed
+from dtdr.planning.rivals import CHOICE_WEIGHTS, Signals, log_chances, rival_signals, weighed
 from dtdr.planning.shortlist import Shortlist
 from dtdr.retrieval.calibration import read_curve
-from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
-from dtdr.tools.tool import END, Tool
+from dtdr.tools.tool import END, Call
 
 # Below this calibrated chance of being right, a taught retriever is unsure.
 _SURE = 0.5
@@ -26,18 +24,25 @@ _MAX_FOR_RECORDS = 4
 # Among tools that take the same records, a small model is as sure when it locks for "unlock". In nats.
 _SAY_FOR_RECORDS = 1.5
 _SAY_AGAINST_VERIFIER, _DESCRIBED_WEIGHT = 15.0, 0.6
-_LEAST_FOR_A_READ = -1.5
+_VERIFIED_WEIGHT, _LEAST_AT_FIRST = 2.0, -2.0
+# In the verifier's log-odds.
+_SURELY_DONE, _WANTED, _SURELY_WANTED = -2.0, 0.0, 2.0
+_CLEAR_CHOICE = 0.9
 
 
 @dataclass(frozen=True)
 class Choice:
-    """If the model was asked: what it saw, and the log-odds of a call, with any prior in its favour."""
+    """If the model was asked: what it saw, and the log-odds of a call, with any prior in its favour.
+
+    If the verifier was sure, the model `is_unasked`, and the view is what it would see to write the values.
+    """
 
     name: str
     view: View | None = None
     call_log_odds: float = math.inf
     log_chance: float = 0.0
     is_resumed: bool = False
+    is_unasked: bool = False
     rivals: dict[str, Signals] = field(default_factory=dict)
 
 
@@ -55,14 +60,7 @@ def choose(consultation: Consultation, retriever: Retriever, offered: Shortlist,
             offered = replace(offered, ranking=[pair for pair in offered.ranking if pair[0] in priors])
             return _ask(consultation, offered, joined, priors, _SAY_FOR_RECORDS)
         if consultation.opinion:
-            # Whether to call goes by the model and the priors, and which tool by all that is known of each.
-            rivals = rival_signals(consultation, retriever, offered, priors)
-            for name, signals in rivals.items():
-                # A read is harmless, so the check after it has the last word.
-                least = -math.inf if turn.calls or may_write(retriever.tools[name]) else _LEAST_FOR_A_READ
-                priors[name] = _DESCRIBED_WEIGHT * signals["described"] + max(signals["verified"], least)
-            choice = _ask(consultation, offered, joined, priors, _SAY_AGAINST_VERIFIER, rivals)
-            return _in_order(choice, consultation.opinion, turn, retriever.tools)
+            return _with_verifier(consultation, retriever, offered, joined, priors)
         return _ask(consultation, offered, joined, priors)
     weight = 1.0
     if len(turn.calls) not in turn.failed:  # The retriever can't see an error.
@@ -74,16 +72,53 @@ def choose(consultation: Consultation, retriever: Retriever, offered: Shortlist,
     return _ask(consultation, offered, joined, priors)
 
 
-def _in_order(choice: Choice, opinion: Opinion, turn: Turn, tools: dict[str, Tool]) -> Choice:
-    """The likeliest tool may be that of a later order. The model takes orders as they come."""
-    if not choice.rivals:
-        return choice
-    own = max(choice.rivals, key=lambda name: choice.rivals[name]["model"])
-    return (
-        replace(choice, name=own)
-        if is_asked_before(tools[own], tools[choice.name], opinion, turn)
-        else choice
+def _with_verifier(
+    consultation: Consultation,
+    retriever: Retriever,
+    offered: Shortlist,
+    joined: bool,
+    described: dict[str, float],
+) -> Choice:
+    """The model is asked only where the verifier is unsure whether to call, or what, or in which order."""
+    rivals, turn = (
+        rival_signals(consultation, retriever, offered, described),
+        consultation.conversation.current,
     )
+    verified, chances = {name: signals["verified"] for name, signals in rivals.items()}, log_chances(rivals)
+    best, may_end = max(chances, key=chances.__getitem__, default=END), END in described
+    if may_end and turn.calls and max(verified.values(), default=-math.inf) < _SURELY_DONE:
+        return Choice(END, rivals=rivals)
+    wanted = [name for name in rivals if verified[name] > _WANTED]
+    is_sure = rivals and verified[best] > _SURELY_WANTED and chances[best] > math.log(_CLEAR_CHOICE)
+    if len(rivals) + may_end == 1 or (is_sure and not _are_separate_orders(wanted, consultation, retriever)):
+        view = consultation.view(offered, joined)
+        return Choice(best, view, log_chance=chances.get(best, 0.0), rivals=rivals, is_unasked=True)
+    # A first call is checked afterwards, so the verifier needn't be as sure that one is wanted.
+    least = -math.inf if turn.calls else _LEAST_AT_FIRST
+    priors = {
+        name: _DESCRIBED_WEIGHT * described[name] + max(_VERIFIED_WEIGHT * verified[name], least)
+        for name in rivals
+    }
+    choice = _ask(consultation, offered, joined, described | priors, _SAY_AGAINST_VERIFIER, rivals)
+    # The likeliest tool may be that of a later order. The model takes orders as they come.
+    own = max(choice.rivals, key=lambda name: choice.rivals[name]["model"], default=choice.name)
+    is_earlier = {own, choice.name} <= set(wanted) and _are_separate_orders(
+        [choice.name, own], consultation, retriever
+    )
+    return replace(choice, name=own if is_earlier else choice.name, rivals=choice.rivals or rivals)
+
+
+def _are_separate_orders(names: list[str], consultation: Consultation, retriever: Retriever) -> bool:
+    """Two tools may both fit one order. Then a call to the likelier leaves the other unwanted."""
+    opinion, tools = consultation.opinion, [retriever.tools[name] for name in dict.fromkeys(names)]
+    assert opinion
+    if len(tools) < 2 or opinion.for_a_look_up:
+        return False
+    first, *others = sorted(tools, key=opinion.of_tool, reverse=True)
+    options = Options(first, consultation.conversation, opinion)
+    values = {place.name: found[0].value for place in options.places if (found := options.found(place))}
+    afterwards = opinion.after(*opinion.done, Call(first.name, values))
+    return any(afterwards.of_tool(tool) > _WANTED for tool in others)
 
 
 def _likeliest(priors: dict[str, float]) -> dict[str, float]:

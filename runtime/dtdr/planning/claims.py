@@ -32,11 +32,15 @@ class Claims:
         """Such as a day of delivery that no result gives."""
         numbers = [one for one in find_quantities(sentence) if digit_runs(sentence[one.begin : one.end])]
         days = [day for day in WEEKDAYS if holds(sentence, day)]
-        return any(day[:3].lower() not in self._known.lower() for day in days) or any(
+        return not all(map(self._knows_day, days)) or any(
             abs(number.value) not in self._known_numbers
             and not digit_runs(sentence[number.begin : number.end]) <= self._known_numbers
             for number in numbers
         )
+
+    def _knows_day(self, day: str) -> bool:
+        """Whole, in the plural, or cut short as "Tue" and "Thurs" are."""
+        return any(holds(self._known, f"{day}s"[:letters]) for letters in range(3, len(day) + 2))
 
     def _reports_another_write(self, sentence: str) -> bool:
         tools, descriptions = self.retriever.tools, self.retriever.descriptions

@@ -25,13 +25,14 @@ _MAX_TOOLS_IN_A_HURRY = 4
 
 @dataclass(frozen=True)
 class Deferred:
-    """What the model had written of a call that waits for a look-up, and its log-odds of calling at all.
+    """What the model had written of a call that waits for a look-up, its log-odds of calling, and the tool's log chance.
 
     The look-up is for the `wanted` parameters. `name` is what the request calls the thing, if the model wrote that.
     """
 
     call: Call
     log_odds: float
+    log_chance: float = 0.0
     wanted: tuple[str, ...] = ()
     name: str = ""
 
@@ -64,6 +65,9 @@ class Consultation:
         """As it was before the request's first call."""
         *earlier, turn = self.conversation.turns
         return replace(self, conversation=replace(self.conversation, turns=[*earlier, Turn(turn.request)]))
+
+    def looking_up(self) -> "Consultation":
+        return replace(self, opinion=self.opinion and self.opinion.looking_up())
 
     def aim_with(self, aimer: Aimer) -> None:
         self.conversation, self.aimer = aimer.conversation, aimer if aimer.brief.bindings else None

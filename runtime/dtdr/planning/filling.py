@@ -20,6 +20,7 @@ from dtdr.planning.wording import Wording
 from dtdr.planning.written import Writer
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
+from dtdr.text.date_layouts import stated_now
 from dtdr.text.words import is_identifier, roots
 from dtdr.tools.references import escape
 from dtdr.tools.schema import problems
@@ -30,7 +31,10 @@ _TOKENS_PER_ARGUMENT = 8
 
 @dataclass(frozen=True)
 class Filler:
-    """If it must `insist`, no value is left missing. If it `revises`, a write's values get a second look."""
+    """If it must `insist`, no value is left missing. If it `revises`, a write's values get a second look.
+
+    The verifier gives that look wherever it can read the request.
+    """
 
     consultation: Consultation
     retriever: Retriever
@@ -38,7 +42,6 @@ class Filler:
     max_tokens: int | None
     insist: bool
     revises: bool
-    verifies: bool = True
     is_branch: bool = False
     """The results so far have only settled a condition."""
 
@@ -46,8 +49,11 @@ class Filler:
         self, choice: Choice, is_taught: bool = False, pick: Pick | None = None, aim: Aim | None = None
     ) -> Filled:
         aim = aim or self.aim(choice)
-        filled = (is_taught and self._pointed(choice)) or self._written(choice, pick, aim)
+        unaided = self._unaided(choice, pick)
+        filled = unaided or (is_taught and self._pointed(choice)) or self._written(choice, pick, aim)
         self.step.chosen_by, self.step.sources = "model" if choice.view else "retriever", filled.sources
+        if choice.is_unasked and (unaided or not self.retriever.tools[choice.name].properties):
+            self.step.chosen_by = "verifier"
         return filled
 
     def aim(self, choice: Choice) -> Aim | None:
@@ -60,6 +66,19 @@ class Filler:
             return next(iter([*options.values(), *aims]), None)
         completion = self.consultation.begin_call(choice.view or View([choice.name]), choice.name)
         return list(options.values())[completion.choose(list(options), [0.0] * len(options))]
+
+    def _unaided(self, choice: Choice, pick: Pick | None) -> Filled | None:
+        """With no language model, where the verifier is sure of the tool and of each value."""
+        mender, conversation = (
+            mender_for(self.consultation, self.retriever.tools[choice.name], pick),
+            self.consultation.conversation,
+        )
+        if not (mender and choice.is_unasked) or conversation.current.failed:
+            return None
+        request, now = rankable(conversation.current.request), stated_now(conversation.background)
+        return mender.unaided(
+            None if conversation.current.calls else self.retriever.guess(request, choice.name, now)
+        )
 
     def _pointed(self, choice: Choice) -> Filled | None:
         consultation, tool = self.consultation, self.retriever.tools[choice.name]
@@ -93,7 +112,8 @@ class Filler:
         filled = Writer(consultation, tool, view, self.max_tokens, picked, aim).whole_call(given)
         if self.is_branch and not (picked or given or aim):
             filled = self._without_copied_list(filled, tool, view)
-        if self.revises and may_write(tool):
+        mender = mender_for(consultation, tool, pick)
+        if self.revises and may_write(tool) and not mender:
             words = Wording(filled.call, consultation.conversation, self.retriever.descriptions)
             reviser = Reviser(tool, words)
             better = reviser.better_values([value for value in filled.values if value.source != LISTED])
@@ -105,7 +125,6 @@ class Filler:
                 )
         if pick and pick.is_set:
             filled.call = replace(filled.call, arguments=pick.put_in(filled.call.arguments))
-        mender = mender_for(consultation, tool, pick) if self.verifies else None
         return mender.mended(filled) if mender else filled
 
     def _without_copied_list(self, filled: Filled, tool: Tool, view: View) -> Filled:

@@ -16,6 +16,7 @@ from dtdr.retrieval.graph import Encoder
 from dtdr.text import conditions
 from dtdr.text.clauses import phrases
 from dtdr.text.conditions import Comparison
+from dtdr.text.date_layouts import FORMATS, find_moments, stated_now
 from dtdr.text.numbers import Quantity, speaks_of_percent
 from dtdr.text.words import is_identifier, roots, stem, terms
 from dtdr.tools.references import as_text
@@ -24,9 +25,11 @@ from dtdr.tools.tool import Call, Tool
 # By how much one field or item must be closer in meaning than the next, to be the one that is meant.
 _CLEAR_LEAD = 0.06
 _MAX_EMBEDDED = 24
-# How many items the verifier may read, and the lead in log-odds that singles one out.
-_MAX_READ, _CLEARLY_MEANT = 16, 2.0
-_MAY_BE_MEANT = -1.0
+# How many items the verifier may read, one by one or together.
+_MAX_READ, _MAX_READ_AT_ONCE = 16, 4
+# Its chance that an item is meant, or may be, and the lead over another that singles it out.
+_MEANT, _MAY_BE_MEANT, _CLEARLY_MEANT = 0.6, 0.25, 0.35
+_SURE_OF_FINDING = 0.75
 _MAX_DESCRIPTION_CHARS = 300
 _NOTHING: tuple[Any, ...] = (None, False, 0, "", [])
 
@@ -57,24 +60,20 @@ class Judge:
         if about & known:
             meant = _with_most(about, items)
             items, verdicts = meant, [one for one, item in zip(verdicts, items, strict=True) if item in meant]
-        if self.findings and self._may_be_read(condition, items):
-            if not is_collection(result) and (found := self.findings.holds(condition, items[0])) is not None:
-                return found
-            if None in verdicts and is_collection(result):
-                stated = conditions.without_negation(condition)
-                read = [self.findings.holds(stated, item) for item in items]
-                verdicts = read if set(read) == {None} else list(map(bool, read))
+        if (found := self._found(condition, items, is_collection(result), verdicts)) is not None:
+            return found
         if is_collection(result) and self._names_what_is_absent(condition, about, known, items):
             verdicts = []
         verdict = True if True in verdicts else None if None in verdicts else False
         return None if verdict is None else verdict != conditions.is_negated(condition)
 
-    def each(self, phrase: str, items: list[Item]) -> list[bool | None]:
-        """For each item, whether it is in the set."""
+    def each(self, phrase: str, items: list[Item], request: str = "") -> list[bool | None]:
+        """For each item, whether it is in the set. The verifier reads the whole `request`, where words don't tell."""
         verdicts = self._verdicts(phrase, items, may_be_bare=True)
         verdicts = [None if one is None else one != conditions.is_negated(phrase) for one in verdicts]
-        if None in verdicts and self.findings and self._may_be_read(phrase, items):
-            return [self.findings.is_among(phrase, item) for item in items]
+        if (None in verdicts or True not in verdicts) and self._may_be_read(phrase, items):
+            read = [_verdict_of(chance, 1 - chance) for chance in self._chances(request or phrase, items)]
+            return read if None in verdicts or (True in read and None not in read) else verdicts
         return verdicts
 
     def named(self, text: str, items: list[Item]) -> list[Item]:
@@ -85,10 +84,7 @@ class Judge:
         """Those that the request singles out, if it does."""
         if len(items) == 1:
             return items
-        words = roots(request) - self._nouns_for(items)
-        named = _with_most(words, items)
-        if len(named) == len(items):
-            named = _with_most({same for word in words for same in conditions.synonyms(word)}, items)
+        named = self._by_words(request, items)
         if (in_time := conditions.extreme_of_time_in(request)) and all(item.time for item in named):
             return sorted(named, key=lambda item: item.time, reverse=not in_time.is_least)[:1]
         if extreme := conditions.extreme_in(request):
@@ -97,16 +93,46 @@ class Judge:
                 return [
                     (min if extreme.is_least else max)(having, key=lambda item: item.numbers[fields[0]].value)
                 ]
+        if len(named) > 1 and self.findings and len(named) <= _MAX_READ:
+            chances = self._chances(request, named)
+            likely = [
+                item
+                for item, chance in zip(named, chances, strict=True)
+                if chance > max(chances) - _CLEARLY_MEANT
+            ]
+            if max(chances) >= _MEANT:
+                return likely
+            if len(named) == len(items) and max(chances) < _MAY_BE_MEANT:
+                return []
         if len(named) < len(items):
             return named
-        if self.findings and 0 < len(items) <= _MAX_READ:
-            log_odds = [self.findings.of_meant(request, item) for item in items]
-            if max(log_odds) < _MAY_BE_MEANT:
-                return []
-            if sorted(log_odds)[-1] - sorted(log_odds)[-2] > _CLEARLY_MEANT:
-                return [items[log_odds.index(max(log_odds))]]
         closest = self._closest(request, [str(item) for item in items])
         return [items[closest[0]]] if len(closest) == 1 else []
+
+    def _by_words(self, request: str, items: list[Item]) -> list[Item]:
+        """All of them, if the request has no word for some alone. "9pm" is also "21:00"."""
+        times = find_moments(request, FORMATS["time"], stated_now(""))
+        words = roots(" ".join([request, *(time.value[:2] for time in times)])) - self._nouns_for(items)
+        named = _with_most(words, items)
+        if len(named) < len(items):
+            return named
+        return _with_most({same for word in words for same in conditions.synonyms(word)}, items)
+
+    def _chances(self, request: str, items: list[Item]) -> list[float]:
+        assert self.findings
+        return [self.findings.of_meant(request, item) for item in items]
+
+    def _found(
+        self, condition: str, items: list[Item], is_list: bool, by_words: list[bool | None]
+    ) -> bool | None:
+        """The verifier's verdict. In a list, equal words are a surer guide where they settle it."""
+        if not (self.findings and self._may_be_read(condition, items)) or (is_list and None not in by_words):
+            return None
+        if len(items) <= _MAX_READ_AT_ONCE:
+            return _verdict_of(*self.findings.of_condition(condition, items))
+        stated = conditions.without_negation(condition)
+        read = [_verdict_of(*self.findings.of_condition(stated, [item])) for item in items]
+        return None if set(read) == {None} else any(read) != conditions.is_negated(condition)
 
     def _nouns_for(self, items: list[Item]) -> set[str]:
         """The "charger" of a list of them doesn't mean one that is charging."""
@@ -115,7 +141,7 @@ class Judge:
 
     def _may_be_read(self, text: str, items: list[Item]) -> bool:
         """Code compares numbers better than the verifier does."""
-        return 0 < len(items) <= _MAX_READ and not conditions.comparison_in(text)
+        return bool(self.findings) and 0 < len(items) <= _MAX_READ and not conditions.comparison_in(text)
 
     def _verdicts(
         self, text: str, items: list[Item], may_be_bare: bool, is_lenient: bool = False
@@ -193,6 +219,10 @@ def background_of(tool: Tool, look_up: Call) -> set[str]:
     description = conditions.without_alternatives(tool.description[:_MAX_DESCRIPTION_CHARS])
     defaults = " ".join(str(schema.get("default", "")) for schema in tool.properties.values())
     return roots(f"{tool.name} {description} {as_text(look_up.arguments)} {defaults}")
+
+
+def _verdict_of(yes: float, no: float) -> bool | None:
+    return yes > no if max(yes, no) >= _SURE_OF_FINDING else None
 
 
 def _is_bare(items: list[Item]) -> bool:

@@ -1,4 +1,4 @@
-"""The ids and numbers of a request that no call has taken yet, and what they say about the next tool."""
+"""The ids of a request that no call has taken yet, and what they say about the next tool."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,7 @@ from dtdr.planning.conversation import Turn
 from dtdr.planning.past_calls import taken_by, writes_among
 from dtdr.retrieval.id_shapes import Fit, codes_in
 from dtdr.retrieval.retriever import Retriever
-from dtdr.text.numbers import amounts_in
 from dtdr.text.words import holds
-from dtdr.tools.tool import Call
 
 _MAX_IDS = 8
 # In nats, against a tool that suits the ids one or two degrees worse than another does.
@@ -28,10 +26,3 @@ def id_priors(names: Sequence[str], turn: Turn, retriever: Retriever) -> dict[st
         for name in names
     }
     return {name: _AGAINST[max(fits.values()) - fit] for name, fit in fits.items()}
-
-
-def has_spare_value(text: str, calls: Sequence[Call]) -> bool:
-    """Whether the text has an id or an amount that none of the calls has. A converted amount can't be told."""
-    taken = taken_by(calls)
-    amounts = [amount for amount in amounts_in(text) if not amount.unit]
-    return any(not holds(taken, str(value)) for value in [*codes_in(text), *(one.value for one in amounts)])

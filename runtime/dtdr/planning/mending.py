@@ -1,251 +1,191 @@
-"""Where the verifier doubts a call, it is shown other values from the conversation, one parameter at a time."""
+"""A call's values by the verifier: alone where it is sure of each, and otherwise weighed against the model's."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import combinations, product
+from typing import Any
 
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.filled import Filled, Value
-from dtdr.planning.leftovers import has_spare_value
-from dtdr.planning.options import LACKING, LEFT_OUT, STEP, Draft, Option, Options, Place, arguments_of
+from dtdr.planning.options import STEP, Option, Options
 from dtdr.planning.picking import Pick
-from dtdr.retrieval.id_shapes import Fit
-from dtdr.retrieval.moods import may_write
+from dtdr.planning.sources import Sources
+from dtdr.retrieval.id_shapes import Fit, IdShapes, codes_in
 from dtdr.retrieval.orders.patterns import nested
-from dtdr.retrieval.statements import KNOWN
-from dtdr.text.clauses import phrases
-from dtdr.text.words import holds, names
+from dtdr.retrieval.places import Place
+from dtdr.text.words import names
 from dtdr.tools.references import escape
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Call, Tool
-from dtdr.tools.transcripts import leaves
 
-_MAX_PLACES, _MAX_READINGS = 8, 24
-# These are all in log-odds. A call that is this likely is left alone, but for its flags and choices.
-_SURE, _CERTAIN = 2.5, 4.5
-# What a change must gain, and what it costs to give up on a value and look it up or ask.
-_LEAD, _GIVING_UP = 0.7, 1.5
-# A call with less in it seems likelier. So a value that the user said is given up only in a call this unlikely.
-_SURELY_WRONG = -2.5
-# For a listed value that the request names, against an optional one that it doesn't, and against a value used twice.
-_NAMED, _UNASKED, _TWICE = 1.5, 0.2, 2.0
-# An optional value that the request names is nearly always meant, though the verifier likes the call less with it.
-_NAMED_OPTION, _NAMED_FILTER = 4.5, 9.0
-# Against leaving out a number while the request has one to spare.
-_SPARE_NUMBER = 1.7
-# For an id of the parameter's own kind, against one of another kind, and against a value that is nowhere.
-_OWN_ID, _OTHER_ID, _MADE_UP = 2.5, 3.0, 1.5
-_WORTH_A_CHANGE, _WORTH_ANOTHER_CALL = 0.5, 1.5
-# By how much a listed value that the request doesn't name must beat the others, to be no guess.
-_CLEAR_LEAD = 1.5
+# Without the model, each value needs this chance. It needs less if the user's examples give the same.
+_SURE, _SURE_WITH_EXAMPLES = 0.9, 0.6
+# From this chance, a choice that the request doesn't name is what its words mean, and no guess.
+_MEANT = 0.6
+_LEAST_CHANCE = 1e-4
+_RIVALS_FOR_A_PLACE = 2
+# These are in nats, beside the log of the verifier's chance.
+# For what the model wrote, and more by how sure it was. For its leaving a value out, which it likes to do.
+_WRITTEN, _WRITTEN_SURELY, _LEFT_OUT = 0.7, 1.0, 0.3
+# Against giving up on a value, against taking one word for two places, and against a value that is nowhere.
+_GIVING_UP, _TWICE, _MADE_UP = 0.7, 2.5, 1.5
+# For a choice that the request names, for an id of the place's own kind, and against one of another kind.
+_NAMED, _OWN_ID, _OTHER_ID = 0.7, 2.0, 3.0
+
+# A call in the making: an option for each place, in their order.
+_Draft = tuple[Option, ...]
 
 
 class Mender:
-    """The values of `picked` parameters were chosen by code from a result, and stay."""
+    """The values in `picked` were chosen by code from a result, by the place's name."""
 
-    def __init__(self, options: Options, picked: Collection[str] = ()) -> None:
-        self._options, self._tool, self._opinion = options, options.tool, options.opinion
-        self._places, self._picked = options.places, picked
-        self._turn, self._readings = options.conversation.current, 0
+    def __init__(self, options: Options, id_shapes: IdShapes, picked: dict[str, list[Any]]) -> None:
+        self._options, self._id_shapes, self._picked = options, id_shapes, picked
+        self._tool, self._places, self._turn = options.tool, options.places, options.conversation.current
+        self._sources = Sources(options.conversation)
 
-    def log_odds(self, filled: Filled, unknown: Collection[str] = ()) -> float:
-        """That the call is wanted, once the `unknown` values are found."""
-        draft = self._draft(filled.call)
-        draft |= {place.path: LACKING for place in self._places if place.name in unknown}
-        log_odds = self._options.log_odds(draft)
-        if unknown and log_odds < 0:  # The verifier expects a request to speak of every value.
-            return max(log_odds, min(self._opinion.of_purpose(self._tool), 0.0))
-        return log_odds
-
-    def support(self, call: Call) -> float:
-        """What the request's very words say for the call's values, less what they say against them."""
-        return self._support(self._draft(call))
-
-    def by_phrase(self, call: Call) -> list[float]:
-        """For each phrase of the request, the log-odds that it asks for the call."""
-        draft, parts = self._draft(call), self._opinion.phrases() or [self._opinion]
-        return [replace(self._options, opinion=part).log_odds(draft) for part in parts]
-
-    def mended(self, filled: Filled) -> Filled:
-        if len(self._places) > _MAX_PLACES or self._turn.repeats(filled.call):
-            return filled
-        written = self._draft(filled.call)
-        best = self._climbed(written, self._places)
-        is_worth_it = self._options.log_odds(best) > _WORTH_A_CHANGE or self._support(best) > self._support(
-            written
-        )
-        return self._filled(best if is_worth_it else written, filled)
-
-    def another(self, made: Call) -> Filled | None:
-        """The same tool again, for a thing that the request names and that no call has taken."""
-        taken = set(leaves([call.arguments for call in self._turn.calls]))
-        for place, option in self._spare(taken) if len(self._places) <= _MAX_PLACES else ():
-            seed = self._draft(made) | {place.path: option}
-            best = self._climbed(seed, [other for other in self._places if other is not place])
-            if self._score(best) >= _WORTH_ANOTHER_CALL and not any(one.is_lacking for one in best.values()):
-                return self._filled(best, Filled(Call(made.name)))
-        return None
-
-    def _spare(self, taken: set[str]) -> Iterator[tuple[Place, Option]]:
-        for place in (place for place in self._places if place.is_required):
-            for option in self._options.others(place):
-                is_said = option.source == "request" and not isinstance(option.value, bool)
-                if (
-                    is_said
-                    and str(option.value) not in taken
-                    and names(self._opinion.request, str(option.value))
-                ):
-                    yield place, option
-
-    def _draft(self, call: Call) -> Draft:
-        draft = {}
+    def unaided(self, by_examples: Call | None = None) -> Filled | None:
+        """None unless every value is sure. One that is surely to be looked up is `missing`."""
+        draft = []
         for place in self._places:
-            value = place.value_in(call.arguments)
-            is_picked = place.name in self._picked and not holds(self._opinion.request, str(value))
-            draft[place.path] = Option(value, KNOWN) if is_picked else self._options.as_written(place, value)
-        return draft
+            if (option := self._sure_option(place, by_examples)) is None:
+                return None
+            draft.append(option)
+        filled = self._filled(tuple(draft), Filled(Call(self._tool.name)))
+        is_valid = filled.missing or not problems(self._tool, filled.call.arguments)
+        return filled if self._places and is_valid and not self._doubled(tuple(draft)) else None
 
-    def _climbed(self, draft: Draft, places: list[Place]) -> Draft:
-        """The change that gains most is made, until none gains enough."""
-        places = [place for place in places if place.name not in self._picked]
-        places.sort(key=lambda place: -self._suspicion(place, draft))
-        while self._score(draft) < _SURE or any(self._is_open(place, draft) for place in places):
-            start = draft
-            for place in places:
-                if self._score(draft) >= _SURE and not self._is_open(place, draft):
-                    continue
-                drafts = [draft | {place.path: option} for option in self._others(place, draft)]
-                scores = [self._counted_score(other) for other in drafts]
-                if max(scores, default=-math.inf) > self._score(draft) + _LEAD:
-                    draft = drafts[scores.index(max(scores))]
-            if draft is start:
-                break
-        return draft
+    def mended(self, written: Filled) -> Filled:
+        """The likeliest values, of the model's and the verifier's own."""
+        rows = [self._rivals(place, written) for place in self._places]
 
-    def _is_open(self, place: Place, draft: Draft) -> bool:
-        """Whether the value is worth a second look even in a call that seems right."""
-        value = draft[place.path].value
-        if place.is_listed and (value is None or isinstance(value, bool)):
-            is_hinted = any(self._options.is_hinted(place, one.value) for one in self._options.said(place))
-            return is_hinted or self._options.log_odds(draft) < _CERTAIN
-        is_unnamed = place.is_listed and isinstance(value, str) and not names(self._opinion.words, value)
-        return is_unnamed or self._suspicion(place, draft) > 0
+        def score(pairs: tuple[tuple[Option, float], ...]) -> float:
+            draft = tuple(option for option, _ in pairs)
+            return sum(own for _, own in pairs) - _TWICE * self._doubled(draft)
 
-    def _others(self, place: Place, draft: Draft) -> list[Option]:
-        now = draft[place.path]
-        options = [*self._options.others(place), *[LACKING] * self._may_give_up(place, draft)]
-        if self._is_said_for_it(place, draft):
-            options = [option for option in options if option not in (LEFT_OUT, LACKING)]
-        return [option for option in options if option.shown != now.shown or option.value != now.value]
+        best = tuple(option for option, _ in max(product(*rows), key=score))
+        filled = self._filled(best, written)
+        return written if problems(self._tool, filled.call.arguments, filled.call.needs) else filled
 
-    def _is_said_for_it(self, place: Place, draft: Draft) -> bool:
-        """The verifier favours a call with less in it. A number or a name said for nothing else keeps its place."""
-        value = draft[place.path].value
-        is_name = isinstance(value, str) and value.istitle() and not (place.is_required or place.is_listed)
-        is_number = isinstance(value, int | float) and place.is_number
-        is_said = (is_name or is_number) and self._options.times_said(value) > 0
-        return is_said and not self._is_overused(place, draft)
+    def log_chance(self, filled: Filled, unknown: Collection[str] = ()) -> float:
+        """That the values are right, but for the `unknown` ones and those that code has picked."""
+        places = [place for place in self._places if place.name not in {*unknown, *self._picked}]
+        options = (self._options.of_value(place, place.value_in(filled.call.arguments)) for place in places)
+        return sum(math.log(max(option.chance, _LEAST_CHANCE)) for option in options)
 
-    def _may_give_up(self, place: Place, draft: Draft) -> bool:
-        option = draft[place.path]
-        if not place.is_required or place.is_listed or isinstance(option.value, list | dict):
+    def looked_up(self, among: Collection[str]) -> list[str]:
+        """Those of these places whose value some result may give."""
+        return [
+            place.name for place in self._places if place.name in among and self._options.is_looked_up(place)
+        ]
+
+    def _sure_option(self, place: Place, by_examples: Call | None) -> Option | None:
+        if picked := self._picked.get(place.name):
+            source = self._sources.origin(picked[0]) or "request"
+            return Option(picked[0], 1.0, source) if len(picked) == 1 and not place.is_list else None
+        best = next(iter(self._options.found(place)), None)
+        shown = place.value_in(by_examples.arguments) if by_examples else None
+        if (
+            best
+            and by_examples
+            and not best.is_lacking
+            and shown == best.value
+            and best.chance >= _SURE_WITH_EXAMPLES
+        ):
+            return best
+        if isinstance(shown, list) and (option := self._options.of_value(place, shown)).chance >= _SURE:
+            return option
+        if best is None or best.chance < _SURE or not best.is_exact or self._by_words(place, best) < 0:
+            return None
+        # The model may find the value in a result, in the system text or in an earlier turn.
+        has_nowhere_else = len(self._sources.texts) == 1 and not self._turn.calls
+        return best if not best.is_lacking or (has_nowhere_else and place.takes_an_id) else None
+
+    def _rivals(self, place: Place, written: Filled) -> list[tuple[Option, float]]:
+        """The best few options for the place, with their scores."""
+        value = place.value_in(written.call.arguments)
+        own = self._options.of_value(place, value)
+        if place.name in self._picked:
+            return [(replace(own, spot=None), 0.0)]
+        chance = min((one.chance for one in written.values if one.name == place.name), default=1.0)
+        bonus = _LEFT_OUT if value is None else _WRITTEN + _WRITTEN_SURELY * chance
+        others = [one for one in self._options.found(place) if one.value != value or one.is_lacking]
+        if not self._may_give_up(place, value):
+            others = [one for one in others if not one.is_lacking]
+        scored = [(own, self._score(place, own) + bonus), *((one, self._score(place, one)) for one in others)]
+        return sorted(scored, key=lambda pair: -pair[1])[:_RIVALS_FOR_A_PLACE]
+
+    def _may_give_up(self, place: Place, value: Any) -> bool:
+        """A tool may well take the user's own words, or id, where others take an id from a look-up."""
+        if place.choices or isinstance(value, dict) or value is None:
             return False
-        if place.is_end_of_scale(option.value):
-            return False  # A word such as "shut" or "full" may stand for it.
-        takes_an_id = place.takes_an_id
-        if takes_an_id and isinstance(option.value, str) and self._is_overused(place, draft):
-            return self._options.id_fit(place, option) != Fit.OWN
-        if self._options.is_users_id(place, option.value):
-            return False  # No look-up would find a better one, so the fault is in another value.
-        is_text = isinstance(option.value, str) and not takes_an_id
-        is_wrong = may_write(self._tool) and not is_text and self._options.log_odds(draft) < _SURELY_WRONG
-        return is_wrong or self._options.is_made_up(option)
+        if isinstance(value, str) and (value in codes_in(self._turn.request) or not place.takes_an_id):
+            return not self._sources.support(value) or self._id_fit(place, value) == Fit.NONE
+        return True
 
-    def _counted_score(self, draft: Draft) -> float:
-        self._readings += 1
-        return self._score(draft) if self._readings <= _MAX_READINGS + len(self._places) else -math.inf
+    def _score(self, place: Place, option: Option) -> float:
+        return math.log(max(option.chance, _LEAST_CHANCE)) + self._by_words(place, option)
 
-    def _score(self, draft: Draft) -> float:
-        if self._turn.repeats(Call(self._tool.name, arguments_of(draft))):
-            return -math.inf
-        return self._options.log_odds(draft) + self._support(draft)
+    def _by_words(self, place: Place, option: Option) -> float:
+        """What the request's very words say for the value, or against it."""
+        value = option.value
+        if value is None:
+            return -_GIVING_UP * option.is_lacking * (not place.takes_an_id)
+        if place.choices:
+            return _NAMED * (isinstance(value, str) and names(self._turn.request, value))
+        if (fit := self._id_fit(place, value)) != Fit.POSSIBLE:
+            return _OWN_ID if fit == Fit.OWN else -_OTHER_ID
+        is_made_up = isinstance(value, str) and place.takes_an_id and not self._sources.support(value)
+        return -_MADE_UP * (is_made_up and not self._turn.pending)
 
-    def _support(self, draft: Draft) -> float:
-        return -sum(self._suspicion(place, draft) for place in self._places)
+    def _id_fit(self, place: Place, value: Any) -> Fit:
+        is_said = isinstance(value, str) and value in codes_in(self._turn.request)
+        return self._id_shapes.of_parameter(place.name, place.schema, value) if is_said else Fit.POSSIBLE
 
-    def _suspicion(self, place: Place, draft: Draft) -> float:
-        """What the request's very words say against the value, or for it."""
-        option = draft[place.path]
-        if option == LEFT_OUT and place.is_number:
-            calls = [*self._turn.calls, Call(self._tool.name, arguments_of(draft))]
-            is_spare = has_spare_value(self._opinion.request, calls) or self._options.has_amount_for(place)
-            return _SPARE_NUMBER * is_spare
-        if option.value is None:
-            return _GIVING_UP * (option == LACKING)
-        if option.source == STEP and option.shown == KNOWN:
-            return -_NAMED  # "Twice as long" can mean nothing else.
-        if place.is_listed:
-            return self._suspicion_of_choice(place, draft)
-        if (fit := self._options.id_fit(place, option)) is not None and fit != Fit.POSSIBLE:
-            return _OTHER_ID if fit == Fit.NONE else -_OWN_ID
-        if self._options.is_made_up(option):
-            return _MADE_UP
-        return _TWICE * self._is_overused(place, draft)
+    def _doubled(self, draft: _Draft) -> int:
+        """How many pairs of places have the same words for their value."""
+        said = [option for option in draft if option.spot]
+        return sum(
+            one.value == other.value and self._sources.times_said(one.value) == 1 or one.spot == other.spot
+            for one, other in combinations(said, 2)
+        )
 
-    def _suspicion_of_choice(self, place: Place, draft: Draft) -> float:
-        value = draft[place.path].value
-        if place.is_required or value == place.schema.get("default"):
-            return -_NAMED * self._options.is_hinted(place, value)
-        # A phrase with a number or an id that this call lacks is another call's.
-        call = Call(self._tool.name, arguments_of(draft))
-        own = [part for part in phrases(self._opinion.request) if not has_spare_value(part, [call])]
-        if any(self._options.is_named_in(part, place, value) for part in own):
-            return -_NAMED_OPTION if may_write(self._tool) else -_NAMED_FILTER
-        if self._options.is_hinted(place, value):
-            return -_NAMED
-        return _UNASKED * (isinstance(value, bool) or self._options.log_odds(draft) < _SURE)
-
-    def _is_overused(self, place: Place, draft: Draft) -> bool:
-        """More often than it was said. Calls share the thing that they are about, but seldom an amount."""
-        value = draft[place.path].value
-        uses = [other.value for other in draft.values()].count(value)
-        for call in self._turn.calls if place.is_number else ():
-            uses += sum(used == value for name, used in call.arguments.items() if name != place.name)
-        return uses > max(self._options.times_said(value), 1)
-
-    def _filled(self, draft: Draft, written: Filled) -> Filled:
+    def _filled(self, draft: _Draft, written: Filled) -> Filled:
         """A lacking value keeps what the model wrote, so that the call stays valid."""
         arguments, values, lacking = [], list(written.values), []
-        for place in self._places:
-            option, value = draft[place.path], place.value_in(written.call.arguments)
-            is_unsourced = any(one.name == place.name and not one.support for one in values)
+        for place, option in zip(self._places, draft, strict=True):
+            value = place.value_in(written.call.arguments)
+            own = [one for one in values if one.name == place.name]
+            is_explained = option.source == STEP or (
+                option.chance >= _MEANT and (place.choices or value == 0)
+            )
             if option.is_lacking:
                 lacking.append(place.name)
-            elif option.value != value or (is_unsourced and (option.source == STEP or place.is_listed)):
+            elif option.value != value or (is_explained and not all(one.support for one in own)):
                 value = escape(option.value, [])
-                values = [other for other in values if other.name != place.name]
-                values += [] if value is None else [self._traced(place, draft)]
+                values = [one for one in values if one not in own]
+                values += [] if value is None else [self._traced(place, option)]
             arguments += [] if value is None else [(place.path, value)]
         if not (lacking or values != written.values):
             return written
         call = replace(written.call, arguments=nested(arguments))
-        if problems(self._tool, call.arguments, call.needs):
-            return written
-        return Filled(call, [*written.missing, *lacking], values)
+        needs = sorted({*call.needs, *self._sources.results_holding(call.arguments)})
+        return Filled(replace(call, needs=needs), [*written.missing, *lacking], values)
 
-    def _traced(self, place: Place, draft: Draft) -> Value:
-        option, support = draft[place.path], 1.0
-        source = option.source
-        if place.is_listed and not names(self._opinion.request, str(option.value)):
-            rivals = [draft | {place.path: other} for other in self._others(place, draft)]
-            lead = self._options.log_odds(draft) - max(map(self._options.log_odds, rivals), default=-math.inf)
-            support, source = float(lead > _CLEAR_LEAD), "verifier"
-        return place.traced(option.value, support, source)
+    def _traced(self, place: Place, option: Option) -> Value:
+        support, source = 1.0, option.source
+        is_named = not place.choices or names(self._turn.request, str(option.value))
+        if not (is_named or place.name in self._picked):
+            support, source = float(option.chance >= _MEANT), "verifier"
+        return Value(
+            place.name, place.schema, option.value, support, 1.0, not place.is_required, False, source
+        )
 
 
 def mender_for(consultation: Consultation, tool: Tool, pick: Pick | None = None) -> Mender | None:
     if consultation.opinion is None or consultation.retriever is None:
         return None
-    shapes = consultation.retriever.descriptions.id_shapes
-    options = Options(tool, consultation.conversation, consultation.opinion, shapes)
-    return Mender(options, [pick.slot.name] if pick and pick.values else [])
+    options = Options(tool, consultation.conversation, consultation.opinion)
+    picked = {pick.slot.name: pick.values[:1] if pick.is_set else pick.values} if pick and pick.values else {}
+    return Mender(options, consultation.retriever.descriptions.id_shapes, picked)

@@ -9,12 +9,12 @@ from dtdr.planning.conversation import Conversation, Turn
 from dtdr.planning.intent import Intent
 from dtdr.planning.items import LABEL, MAX_ITEMS, Item, by_key, column_for, items_of
 from dtdr.planning.judge import Judge, background_of
-from dtdr.planning.opinion import Findings
+from dtdr.planning.opinion import Findings, Opinion
+from dtdr.planning.options import Options
 from dtdr.planning.past_calls import may_have_written
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever
 from dtdr.retrieval.suppliers import is_handle
-from dtdr.retrieval.verifier import Verifier
 from dtdr.text import conditions
 from dtdr.text.clauses import split_clauses
 from dtdr.text.nouns import says_all
@@ -23,6 +23,9 @@ from dtdr.tools.references import as_text
 from dtdr.tools.schema import choices_of, simplified, types_of
 from dtdr.tools.tool import Call, Schema, Tool
 from dtdr.tools.transcripts import leaves
+
+# In the verifier's log-odds, and as its chance.
+_STILL_WANTED, _SURELY_SAID = -0.5, 0.7
 
 
 @dataclass(frozen=True)
@@ -64,10 +67,10 @@ class Picker:
         retriever: Retriever,
         intent: Intent,
         looked_for: Collection[str] = (),
-        verifier: Verifier | None = None,
+        opinion: Opinion | None = None,
     ) -> None:
         """A look-up has just been made for the parameters in `looked_for`."""
-        self._looked_for, self._verifier = looked_for, verifier
+        self._looked_for, self._opinion = looked_for, opinion
         self._turns, self._turn = conversation.turns, conversation.current
         self._retriever, self._intent = retriever, intent
 
@@ -113,11 +116,19 @@ class Picker:
                 values = [
                     value for item, value in zip(items, column, strict=True) if item in meant or not meant
                 ]
+                if turn is self._turn and len(meant) > 1 and self._wants_another(tool, slot, values[0]):
+                    return Pick(slot, self._unserved(tool, values), is_set=True)
                 if unserved := self._unserved(tool, values):
                     return Pick(slot, unserved, is_guess=len(values) > 1 and not _each_named(request, meant))
                 if turn is self._turn and 0 < len(meant) < len(items):
                     return Pick(slot, values)  # Left free, the model would go on down the list.
         return None
+
+    def _wants_another(self, tool: Tool, slot: Slot, value: Any) -> bool:
+        """As "delete the played episodes" does after one call. "Cancel Smith's booking" doesn't, though there are two."""
+        if not (self._opinion and may_write(tool)):
+            return False
+        return self._opinion.after(Call(tool.name, {slot.name: value})).of_tool(tool) > _STILL_WANTED
 
     def _has_own_id(self, tool: Tool, items: list[Item]) -> bool:
         """The user's own value beats a result's."""
@@ -129,7 +140,7 @@ class Picker:
         return any(not holds(seen, word) for word in identifiers(self._turn.request, not takes_amounts))
 
     def _set(self, tool: Tool, slots: list[Slot]) -> Pick | None:
-        open_slots = [slot for slot in slots if not self._names_a_member(slot)]
+        open_slots = [slot for slot in slots if not self._names_a_member(tool, slot)]
         for slot, turn in product(open_slots, self._fresh_turns()):
             for call, items, column in self._tables(turn, slot):
                 return self._members(tool, slot, self._judge(tool, call), items, column)
@@ -150,20 +161,36 @@ class Picker:
         earlier = [turn for turn in self._turns[-2:-1] if not may_have_written(turn.calls, tools)]
         return [self._turn, *earlier]
 
-    def _names_a_member(self, slot: Slot) -> bool:
+    def _names_a_member(self, tool: Tool, slot: Slot) -> bool:
         request = self._turn.request
         if choices := choices_of(slot.schema):
             return any(holds(request, spaced(str(choice))) for choice in choices)
+        if self._is_said(tool, slot):
+            return True
         # "A1 and A2 are fine, approve both."
         is_summing_up = len(identifiers(request, False)) > 1 or conditions.sums_up(request)
         return is_summing_up or bool(identifiers(self._intent.each, False))
+
+    def _is_said(self, tool: Tool, slot: Slot) -> bool:
+        """In "send things to 18 Alder Road", the things are no set of addresses."""
+        if not self._opinion:
+            return False
+        options = Options(tool, self._opinion.conversation, self._opinion.after())
+        found = (options.found(place) for place in options.places if place.name == slot.name)
+        best = next(iter(next(found, [])), None)
+        return bool(
+            best
+            and best.spot
+            and best.chance > _SURELY_SAID
+            and not holds(self._intent.each, str(best.value))
+        )
 
     def _members(self, tool: Tool, slot: Slot, judge: Judge, items: list[Item], column: list[Any]) -> Pick:
         phrase = self._intent.each
         if conditions.refers_back(phrase):  # "See which are running, and stop each of them."
             phrase = split_clauses(self._turn.request)[0].text.partition(" and ")[0]
             judge = replace(judge, background=judge.background | roots(phrase.split()[0]))
-        verdicts = judge.each(phrase, items)
+        verdicts = judge.each(phrase, items, self._opinion.request if self._opinion else "")
         if None in verdicts or len(items) > MAX_ITEMS:
             return Pick(slot, None, is_set=True)
         if all(verdicts) and not says_all(phrase) and (named := judge.named(self._turn.request, items)):
@@ -189,7 +216,7 @@ class Picker:
 
     def _judge(self, tool: Tool, look_up: Call) -> Judge:
         background = background_of(self._retriever.tools[look_up.name], look_up) | roots(tool.name)
-        findings = Findings(self._verifier, look_up) if self._verifier else None
+        findings = Findings(self._opinion.verifier, look_up) if self._opinion else None
         return Judge(self._retriever.descriptions.encoder, background, findings)
 
     def _unserved(self, tool: Tool, values: list[Any]) -> list[Any]:

@@ -147,7 +147,7 @@ class Planner:
             consultation.aim_with(aimer)
             # Listed records are matched by their own names, which the verifier doesn't see.
             verifier = None if consultation.aimer else self._verifier
-            consultation.opinion = opinion_for(task, resumed.conversation, verifier)
+            consultation.opinion = opinion_for(task, resumed.conversation, retriever, verifier)
             decision = Decider(consultation, retriever, step, ruled_out, max_tokens, task=task).next_call(
                 waits
             )
@@ -191,7 +191,8 @@ class Planner:
     ) -> Reply:
         """Its tokens and time are added to `step`. If `plain`, or with no tools in play, it is ordinary chat."""
         sampling, syntax = sampling or Sampling(), self.prompter.format.syntax
-        conversation = self._as_served(conversation, retriever)
+        careful = self._careful(conversation, retriever) if retriever else None
+        conversation = _as_served(conversation, careful)
         consultation = self._consult(
             conversation, None if plain else retriever, stop, not conversation.current.calls
         )
@@ -199,7 +200,7 @@ class Planner:
         is_chat = not consultation.prompt(view, room_tokens).pieces
         if not is_chat and schema is None:
             sampling = replace(sampling, stop=(*sampling.stop, *syntax.reply_stops))
-        guard = self._guard(conversation, None if is_chat or schema is not None else retriever)
+        guard = _guard(conversation, None if is_chat or schema is not None else careful)
 
         def write(reply: Reply) -> Iterator[str]:
             consultation.usage = Usage(**{name: getattr(step, name) for name in asdict(Usage())})
@@ -220,35 +221,6 @@ class Planner:
         consultation, speeds = self._consult(conversation, retriever, None), self.model.speeds
         reading_ms = consultation.reading_ms(_reply_view(consultation, step))
         return min(most, int((self.settings.step_ms - step.total_ms - reading_ms) / speeds.decode_ms(1)))
-
-    def _as_served(self, conversation: Conversation, retriever: Retriever | None) -> Conversation:
-        """After a write, without what the request took back, which the model would report as done."""
-        *earlier, turn = conversation.turns
-        careful = self._careful(conversation, retriever) if retriever and turn.calls else None
-        if careful is None or self._changed_nothing(conversation, retriever):
-            return conversation
-        request = intent_of(turn.request, careful.descriptions.encoder).request
-        return replace(conversation, turns=[*earlier, replace(turn, request=request)])
-
-    def _guard(self, conversation: Conversation, retriever: Retriever | None) -> _Guard:
-        """What keeps the model's reply true to the calls."""
-        turn = conversation.current
-        if self._changed_nothing(conversation, retriever):
-            return partial(replies.without_claims, is_answer=_answers_a_question(turn))
-        careful = self._careful(conversation, retriever) if retriever else None
-        if careful is None or not may_have_written(turn.calls, careful.tools):
-            return iter
-        is_founded = Claims(conversation, careful).is_founded
-        return partial(replies.while_true, is_true=is_founded, instead=replies.summary(turn))
-
-    def _changed_nothing(self, conversation: Conversation, retriever: Retriever | None) -> bool:
-        if retriever is None or not (retriever := self._careful(conversation, retriever)):
-            return False
-        # "Did you lock it?" may be answered from an earlier turn.
-        mood = intent_of(conversation.current.request, retriever.descriptions.encoder).mood
-        turns = conversation.turns if mood == "question" else [conversation.current]
-        calls = [call for turn in turns for call in turn.calls]
-        return not may_have_written(calls, retriever.tools)
 
     def _consult(
         self,
@@ -290,6 +262,33 @@ class Planner:
             vars(step).update(asdict(usage))
             step.total_ms += (time.perf_counter() - started) * 1000
             step.over_budget = step.total_ms - step.tool_ms > (self.settings.step_ms or math.inf)
+
+
+def _as_served(conversation: Conversation, careful: Retriever | None) -> Conversation:
+    """After a write, without what the request took back, which the model would report as done."""
+    *earlier, turn = conversation.turns
+    if careful is None or not turn.calls or _changed_nothing(conversation, careful):
+        return conversation
+    request = intent_of(turn.request, careful.descriptions.encoder).request
+    return replace(conversation, turns=[*earlier, replace(turn, request=request)])
+
+
+def _guard(conversation: Conversation, careful: Retriever | None) -> _Guard:
+    """What keeps the model's reply true to the calls."""
+    turn = conversation.current
+    if careful and _changed_nothing(conversation, careful):
+        return partial(replies.without_claims, is_answer=_answers_a_question(turn))
+    if careful and may_have_written(turn.calls, careful.tools):
+        is_founded = Claims(conversation, careful).is_founded
+        return partial(replies.while_true, is_true=is_founded, instead=replies.summary(turn))
+    return iter
+
+
+def _changed_nothing(conversation: Conversation, careful: Retriever) -> bool:
+    # "Did you lock it?" may be answered from an earlier turn.
+    mood = intent_of(conversation.current.request, careful.descriptions.encoder).mood
+    turns = conversation.turns if mood == "question" else [conversation.current]
+    return not may_have_written([call for turn in turns for call in turn.calls], careful.tools)
 
 
 def _answers_a_question(turn: Turn) -> bool:

@@ -4,8 +4,6 @@ import math
 
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.conversation import Turn
-from dtdr.planning.leftovers import has_spare_value, id_priors
-from dtdr.planning.opinion import Opinion
 from dtdr.planning.past_calls import writes_among
 from dtdr.planning.remainder import Remainder
 from dtdr.planning.shortlist import Shortlist
@@ -35,48 +33,6 @@ _FED_GAP = 0.3
 _FAIR_FIT = 0.35
 # Against a tool without parameters, when the request gives an id.
 _TAKES_NO_ID = 4.0
-# What the verifier's log-odds count for once the model has made a call, and would rather stop.
-_STILL_WANTED, _MAY_BE_WANTED = 4.0, -2.0
-
-
-def verified_priors(
-    opinion: Opinion, offered: Shortlist, turn: Turn, retriever: Retriever
-) -> dict[str, float]:
-    """The verifier's log-odds, and how each tool suits the request's ids."""
-    tools, relevance = [retriever.tools[name] for name in offered.tools], offered.relevance
-    assert relevance
-    called = [retriever.tools[call.name] for call in turn.calls if call.name in retriever.tools]
-    priors = id_priors([tool.name for tool in tools], turn, retriever)
-    for tool in tools:
-        log_odds = opinion.of_tool(tool)
-        if turn.failed:
-            log_odds = min(log_odds, 0.0)  # It can't see the error.
-        elif (
-            not called
-            and log_odds < 0
-            and not relevance.gap(tool.name)
-            and relevance.fit(tool.name) >= CLEAR_FIT
-        ):
-            log_odds = min(opinion.of_purpose(tool), 0.0)
-        elif called and log_odds > _MAY_BE_WANTED:
-            log_odds = _still_wanted(opinion, tool, called, turn)
-        priors[tool.name] += log_odds
-    return priors
-
-
-def _still_wanted(opinion: Opinion, tool: Tool, called: list[Tool], turn: Turn) -> float:
-    """Two tools may fit one order. After a tool of its own kind, this one must have a phrase to itself."""
-    rivals = [other for other in called if may_write(other) or not may_write(tool)]
-    if not rivals:
-        return max(log_odds := opinion.of_tool(tool), _STILL_WANTED * log_odds)
-    best = 0.0 if tool in called else min(opinion.of_tool(tool), 0.0)
-    for part in opinion.phrases():
-        is_open = has_spare_value(part.request, turn.calls)
-        if (tool in called and not is_open) or (own := part.of_tool(tool)) < 0:
-            continue
-        if is_open or own > max(map(part.of_tool, rivals)):
-            best = max(best, _STILL_WANTED * own)
-    return best
 
 
 def described_priors(

@@ -1,4 +1,4 @@
-"""A second look at a write's values. Where the request offers better ones, the model writes it again with those."""
+"""Without the verifier, a second look at a write's values. If the request has better ones, the model writes again."""
 
 import math
 from collections.abc import Iterator

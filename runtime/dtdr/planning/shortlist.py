@@ -16,7 +16,7 @@ from dtdr.planning.settings import Settings
 from dtdr.retrieval.descriptions import CLEAR_FIT, Relevance
 from dtdr.retrieval.moods import Mood, may_write, reading_chance
 from dtdr.retrieval.retriever import Ranking, Retriever, rankable
-from dtdr.text.clauses import phrases
+from dtdr.text.clauses import may_join_orders, phrases
 from dtdr.text.conditions import comparison_in, refers_back
 from dtdr.text.numbers import amounts_in
 from dtdr.text.words import identifiers, names_a_handle, terms
@@ -31,9 +31,12 @@ _MAX_BLIND_TOOLS = 32
 # A record's name draws the ranking to its topic, and away from "turn on".
 _TOOLS_FOR_RECORDS = 16
 # In log-odds.
-_CLEARLY_WANTED, _MAY_BE_WANTED = 1.5, -1.0
+_SURELY_WANTED, _MAY_BE_WANTED = 3.0, -1.0
+# For a look-up that descriptions suggest, and the lead that rules the other look-ups out.
+_SUGGESTED, _READER_LEAD = 2.0, 3.0
 # How many tools the verifier may read: the nearest, and those that take an id. And how many it may add.
 _MAX_VERIFIED, _MAX_TAKERS, _MAX_ADDED = 16, 6, 3
+_MAX_READERS = 8
 _NOVEL = 0.5
 _MAY_READ = 0.3
 _CONTEXT_WEIGHT = 0.3
@@ -117,21 +120,32 @@ def with_verified(
     """Descriptions miss the tool for "mark it won". Where the mask may lack one, the verifier reads a few more."""
     if not offered.relevance:
         return offered
-    wanted = sum(opinion.of_tool(retriever.tools[name]) > _CLEARLY_WANTED for name in offered.tools)
-    nearest = [name for name in offered.nearest() if name not in ruled_out]
+    tools, at_first = retriever.tools, opinion.after()
+    wanted = sum(at_first.of_tool(tools[name]) > _SURELY_WANTED for name in offered.tools)
+    nearest = [name for name in offered.nearest() if name not in ruled_out and _suits(tools[name], mood)]
     by_ids = id_priors(nearest, Turn(opinion.request), retriever)
     takers = [name for name in nearest if not by_ids[name]] if any(by_ids.values()) else []
-    if wanted >= len(phrases(opinion.request)) and not (takers and set(takers).isdisjoint(offered.tools)):
+    may_lack = not wanted or (may_join_orders(opinion.request) and wanted < len(phrases(opinion.request)))
+    if not (may_lack or (takers and set(takers).isdisjoint(offered.tools))):
         return offered
     read = {*takers[:_MAX_TAKERS], *nearest[:_MAX_VERIFIED]} - set(offered.tools)
-    log_odds = {name: opinion.of_tool(retriever.tools[name]) for name in sorted(read)}
-
-    def is_worth_adding(name: str) -> bool:
-        is_lacking = not wanted and _suits(retriever.tools[name], mood)
-        return log_odds[name] > (_MAY_BE_WANTED if is_lacking else _CLEARLY_WANTED)
-
-    found = sorted(filter(is_worth_adding, log_odds), key=lambda name: -log_odds[name])[:_MAX_ADDED]
+    log_odds = {name: at_first.of_tool(tools[name]) for name in sorted(read)}
+    likely = [name for name in log_odds if log_odds[name] > _MAY_BE_WANTED]
+    found = sorted(likely, key=lambda name: -log_odds[name])[:_MAX_ADDED]
     return replace(offered, ranking=[*offered.ranking, *((name, 0.0) for name in found)])
+
+
+def verified_readers(
+    suggested: Shortlist, retriever: Retriever, opinion: Opinion, ruled_out: Collection[str]
+) -> Shortlist:
+    """The look-ups that the verifier finds worth making: of those `suggested`, or better ones."""
+    tools, helps = retriever.tools, opinion.looking_up()
+    nearest = [name for name in suggested.nearest() if name not in ruled_out and not may_write(tools[name])]
+    names = dict.fromkeys([*suggested.tools, *nearest[:_MAX_READERS]])
+    log_odds = {name: helps.of_tool(tools[name]) + _SUGGESTED * (name in suggested.tools) for name in names}
+    least = max(_MAY_BE_WANTED, max(log_odds.values(), default=0) - _READER_LEAD)
+    found = [name for name in names if log_odds[name] >= least]
+    return suggested.only(found) if found else suggested
 
 
 def readers(subject: str, request: str, retriever: Retriever, ruled_out: Collection[str]) -> Shortlist:

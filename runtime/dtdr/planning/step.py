@@ -14,19 +14,14 @@ from dtdr.planning.conversation import Conversation
 from dtdr.planning.filled import Filled
 from dtdr.planning.filling import Filler, searching_for
 from dtdr.planning.look_ups import kept_for_later, name_in_place_of
-from dtdr.planning.mending import mender_for
 from dtdr.planning.picking import Pick, Picker
-from dtdr.planning.priors import described_priors
 from dtdr.planning.prompt import View
 from dtdr.planning.questions import Hold, Question
-from dtdr.planning.rivals import log_chances, rival_signals
-from dtdr.planning.shortcut import shortcut
-from dtdr.planning.shortlist import Shortlist, readers, shortlist, with_verified
+from dtdr.planning.shortlist import Shortlist, readers, shortlist, verified_readers, with_verified
 from dtdr.planning.trace import Step
 from dtdr.retrieval.descriptions import CLEAR_FIT
 from dtdr.retrieval.moods import may_write
 from dtdr.retrieval.retriever import Retriever, rankable
-from dtdr.text.clauses import may_join_orders, phrases
 from dtdr.tools.tool import END, Call, Tool
 
 _MAX_RECOUNTS = 2
@@ -86,13 +81,11 @@ class Decider:
             return decision
         if call := self._next_of_set():
             return self.by_code(call, "set")
-        if decision := self._by_shortcut(waits):
-            return decision
         for choice, offered in self.choices(waits):
             self.step.rivals = choice.rivals
             if choice.name != END and (decision := self._checked(choice, offered)):
                 return decision
-        return self._another() or self.held(self._hold or self._unanswerable() or Hold(""))
+        return self.held(self._hold or self._unanswerable() or Hold(""))
 
     def call_to(self, name: str) -> Decision:
         filled = self._filler.fill(Choice(name), self._shortlist().relevance is None)
@@ -118,47 +111,16 @@ class Decider:
         if resumed and self._select == "auto" and not has_failed and resumed.call.name in offered.tools:
             if not (waits and turn.pending):
                 view = self._consultation.view(offered)
-                yield Choice(resumed.call.name, view, resumed.log_odds, is_resumed=True), offered
+                is_unasked = self._consultation.opinion is not None
+                yield (
+                    Choice(resumed.call.name, view, resumed.log_odds, resumed.log_chance, True, is_unasked),
+                    offered,
+                )
             return
         if is_the_models and turn.is_open and not has_failed:
             yield choose(self._consultation, self._retriever, offered.with_end(), joined=True), offered
         if not (is_the_models and waits and turn.pending):
             yield choose(self._consultation, self._retriever, offered, joined=False), offered
-
-    def _by_shortcut(self, waits: bool) -> Decision | None:
-        """A plain order's first call. With no sign of a second order, it also ends its message."""
-        consultation, turn = self._consultation, self._turn
-        if not (consultation.opinion and self._task and self._task.is_plain) or self._dropped:
-            return None
-        is_all = waits and len(turn.pending) == len(turn.calls) == 1 and not may_join_orders(turn.request)
-        if turn.calls and not is_all:
-            return None
-        # The same reading again shows whether the call so far came from here.
-        start = consultation.at_start()
-        offered = self._shortlist(start.conversation)
-        if not offered.tools:
-            return None
-        with self._retrieving():
-            described = described_priors(start, self._retriever, offered, joined=False)
-            rivals = rival_signals(start, self._retriever, offered, described)
-            filled = shortcut(consultation.opinion, rivals, start.conversation, self._retriever)
-        if filled is None:
-            return None
-        if turn.calls:
-            return self.held(Hold("")) if turn.repeats(filled.call) else None
-        self.step.rivals = rivals
-        return self._by_verifier(filled, offered, log_chances(rivals)[filled.call.name])
-
-    def _by_verifier(self, filled: Filled, offered: Shortlist, log_chance: float = 0.0) -> Decision | None:
-        """A call that the model had no part in is made only if nothing is in doubt."""
-        verdict = self._checker(offered).verdict(
-            Choice(filled.call.name, log_chance=log_chance), filled, None
-        )
-        if verdict.hold or verdict.look_ups or verdict.missing:
-            return None
-        self._note(filled, verdict)
-        self.step.offered, self.step.chosen_by, self.step.sources = offered.tools, "verifier", filled.sources
-        return Decision(filled.call, self.step, joined=self._turn.is_open)
 
     def _unanswerable(self) -> Hold | None:
         """Asked how something stands that the tools can only change, a small model would make it up."""
@@ -175,11 +137,7 @@ class Decider:
     def _check_condition(self, condition: str) -> Decision:
         with self._retrieving():
             offered = readers(condition, self._turn.request, self._retriever, self._ruled_out)
-            if opinion := self._consultation.opinion:
-                writes = {name for name in offered.nearest() if may_write(self._retriever.tools[name])}
-                offered = with_verified(
-                    offered, self._retriever, opinion, self._ruled_out | writes, "question"
-                )
+            offered = self._verified_readers(offered)
         if offered.ranking:
             filled = self._look_up(offered, joined=False)
             if not check.missing(filled, self._conversation):
@@ -189,7 +147,8 @@ class Decider:
     def _next_of_set(self) -> Call | None:
         """The last call again, for the set's next member."""
         turn = self._turn
-        if not (self._intent and self._intent.each and turn.calls) or len(turn.calls) in turn.failed:
+        may_be_set = self._intent and (self._intent.each or (self._consultation.opinion and turn.results))
+        if not (may_be_set and turn.calls) or len(turn.calls) in turn.failed:
             return None
         last = turn.calls[-1]
         pick = self._pick(last.name) if last.name in self._retriever.tools.keys() - self._ruled_out else None
@@ -210,20 +169,6 @@ class Decider:
             call, aim = again
             return self.held(_unclear(aim, call)) if aim.doubt else self.by_code(call, "set")
         return self.held(Hold("")) if aimer.is_served_by(last) else None
-
-    def _another(self) -> Decision | None:
-        """The model stops early in "stop 4 and start 7". The verifier may find such a call still to be made."""
-        turn, tools = self._turn, self._retriever.tools
-        is_set = self._intent and self._intent.each
-        if self._hold or turn.failed or is_set or len(phrases(turn.request)) < 2:
-            return None
-        latest = {call.name: call for call in turn.calls if call.name in tools.keys() - self._ruled_out}
-        for made in latest.values():
-            mender = mender_for(self._consultation, tools[made.name])
-            filled = mender and mender.another(made)
-            if filled and (decision := self._by_verifier(filled, self._shortlist())):
-                return decision
-        return None
 
     def _checker(self, offered: Shortlist) -> check.Checker:
         return check.Checker(self._consultation, self._retriever, offered, self._intent, self._ruled_out)
@@ -266,7 +211,13 @@ class Decider:
             return self._second_choice(choice, offered, verdict)
         if verdict.look_ups:
             name = name_in_place_of(verdict.looked_for, filled, turn.request)
-            later = Deferred(kept_for_later(filled), choice.call_log_odds, tuple(verdict.looked_for), name)
+            later = Deferred(
+                kept_for_later(filled),
+                choice.call_log_odds,
+                choice.log_chance,
+                tuple(verdict.looked_for),
+                name,
+            )
             filled = self._look_up(offered.only(verdict.look_ups), joined, later)
             return Decision(filled.call, self.step, check.missing(filled, self._conversation), joined=joined)
         if joined and verdict.missing:
@@ -303,8 +254,11 @@ class Decider:
         reading = [supplier for supplier in suppliers if not may_write(self._retriever.tools[supplier])]
         if allowed := [supplier for supplier in reading if supplier not in self._ruled_out]:
             listers = listers.only(allowed)
+        listers = self._verified_readers(listers)
         if listers.ranking and not set(listers.tools) & {call.name for call in turn.calls}:
-            filled = self._look_up(listers, joined=False, for_call=Deferred(Call(name), choice.call_log_odds))
+            filled = self._look_up(
+                listers, joined=False, for_call=Deferred(Call(name), choice.call_log_odds, choice.log_chance)
+            )
             return Decision(filled.call, self.step, check.missing(filled, self._conversation))
         self.step.held_back = f"no result says which items {phrase!r} means"
         return Decision(Call(name), self.step, [pick.slot.name])
@@ -321,15 +275,23 @@ class Decider:
     def _look_up(self, offered: Shortlist, joined: bool, for_call: Deferred | None = None) -> Filled:
         """The model may only call one of these. The step after it goes on with `for_call`."""
         self.step.offered = offered.tools
-        choice = choose(self._consultation, self._retriever, offered, joined)
+        consultation = self._consultation.looking_up()
+        choice = choose(consultation, self._retriever, offered, joined)
         if for_call:
-            self._consultation.defer(for_call, choice.name)
-        # The request asks for the later call, so the verifier has no opinion of this one's values.
-        filler = replace(self._filler, verifies=for_call is None)
+            consultation.defer(for_call, choice.name)
+        filler, self.step.rivals = replace(self._filler, consultation=consultation), choice.rivals
         filled = filler.fill(replace(choice, view=choice.view or View(offered.tools, joined)))
+        if consultation.opinion:
+            return filled
         self.step.chosen_by = "model" if choice.view else "retriever"
         return (
             searching_for(for_call.name, filled, self._retriever.tools[choice.name]) if for_call else filled
+        )
+
+    def _verified_readers(self, suggested: Shortlist) -> Shortlist:
+        opinion = self._consultation.opinion
+        return (
+            verified_readers(suggested, self._retriever, opinion, self._ruled_out) if opinion else suggested
         )
 
     def _has_served_all(self, tool: Tool) -> bool:
@@ -353,7 +315,7 @@ class Decider:
             self._retriever,
             self._intent,
             looked_for,
-            opinion.verifier if opinion else None,
+            opinion,
         )
 
     def _shortlist(self, conversation: Conversation | None = None) -> Shortlist:

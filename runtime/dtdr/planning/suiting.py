@@ -3,11 +3,10 @@
 from typing import Any
 
 from dtdr.planning.conversation import Turn
-from dtdr.planning.options import Place, places_of
+from dtdr.retrieval.places import Place, places_of
 from dtdr.text.clauses import phrases
 from dtdr.text.numbers import amounts_in
 from dtdr.text.words import holds, names, spaced
-from dtdr.tools.schema import choices_of
 from dtdr.tools.tool import Tool
 from dtdr.tools.transcripts import leaves
 
@@ -31,7 +30,7 @@ def suiting_signals(tool: Tool, turn: Turn) -> dict[str, float]:
     }
 
 
-def is_served(phrase: str, turn: Turn) -> bool:
+def _is_served(phrase: str, turn: Turn) -> bool:
     """Whether some call has taken a value from it."""
     taken = leaves([call.arguments for call in turn.calls])
     return any(holds(spaced(phrase), spaced(text)) for text in taken)
@@ -39,11 +38,9 @@ def is_served(phrase: str, turn: Turn) -> bool:
 
 def _unserved_part(turn: Turn) -> str:
     parts = phrases(turn.request)
-    rest = [part for part in parts if not is_served(part, turn)]
+    rest = [part for part in parts if not _is_served(part, turn)]
     return ", ".join(rest) if 0 < len(rest) < len(parts) else turn.request
 
 
 def _listed(place: Place, *kinds: type) -> list[Any]:
-    items = place.schema.get("items")
-    choices = choices_of(items if isinstance(items, dict) else place.schema)[:_MAX_CHOICES]
-    return [choice for choice in choices if type(choice) in kinds]
+    return [choice for choice in place.choices[:_MAX_CHOICES] if type(choice) in kinds]

@@ -10,8 +10,9 @@ from dtdr.errors import DtdrError
 from dtdr.llm import registry
 from dtdr.llm.models import install_files, report
 
-# Up to this length, DeBERTa gives each distance between two tokens a row of its own.
-MAX_TOKENS = 128
+MAX_TOKENS = 192
+# Up to this, DeBERTa gives each distance between two tokens a row of its own. Larger ones share the last.
+MAX_DISTANCE = 128
 LAYERS = 12
 MATRICES = {
     "query": "attention.self.query_proj",
@@ -65,7 +66,7 @@ def _matrices(tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Named as models/verifier/network.py names them."""
     distances = tensors["encoder.rel_embeddings.weight"]
     middle = len(distances) // 2
-    distances = _normal(distances[middle - MAX_TOKENS : middle + MAX_TOKENS + 1])
+    distances = _normal(distances[middle - MAX_DISTANCE : middle + MAX_DISTANCE + 1])
     distances = distances * tensors["encoder.LayerNorm.weight"] + tensors["encoder.LayerNorm.bias"]
     arrays = {}
     for layer in range(LAYERS):

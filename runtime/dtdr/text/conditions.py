@@ -38,7 +38,9 @@ _OPPOSITES = [
     )
 ]
 
-_SMALLER = "low|cold|cool|cheap|short|small|slow|light|near|clos|few|young|new|earli|dri|quiet|dimm|weak|soon"
+_SMALLER = (
+    "low|cold|cool|cheap|short|small|slow|light|near|clos|few|young|new|earli|dri|quiet|dimm|weak|soon|quick"
+)
 _LESS = rf"under|below|beneath|(?:short|shy|south) of|less than|(?:{_SMALLER})er than|<"
 _MORE = r"over|above|beyond|past|north of|exceed(?:s|ed)?|passed|topped|more than|\w+er than|>"
 _BEFORE_NUMBER = re.compile(
@@ -55,8 +57,8 @@ _LARGER = (
     "wett|bright|busi|high|hott|warm|long|bigg|larg|fast|heavi|farth|furth|full|loud|strong|great|dear|prici"
 )
 _EXTREME = re.compile(
-    rf"\b(?:(?P<least>(?:{_SMALLER})(?<!new)(?<!young)est|least \w+)"
-    rf"|(?:{_LARGER})est|(?:best|top|most)[ -](?!recent)\w+)\b",
+    rf"\b(?:(?P<least>(?:{_SMALLER})(?<!new)(?<!young)est|least \w+|the (?:{_SMALLER})(?<!new)(?<!young)er|(?<=s )less (?!than)\w+)"
+    rf"|(?:{_LARGER})est|the (?:{_LARGER})er|(?:best|top|most)[ -](?!recent)\w+)\b",
     re.IGNORECASE,
 )
 _EXTREME_OF_TIME = re.compile(

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from dtdr.text.units import Unit, unit_after, unit_of
+from dtdr.text.words import roots
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -49,6 +50,8 @@ _DATE_OR_TIME = re.compile(
 _DURATION = re.compile("time|duration|delay|length", re.IGNORECASE)
 _DEGREES = re.compile(r" ?(?:°|degree)", re.IGNORECASE)
 _PERCENT = re.compile(r"%|per ?cent|pct", re.IGNORECASE)
+_RESCALED = re.compile(r"(?<![a-z])(?:cents|pence|fraction|decimal|thousands|millions)\b", re.IGNORECASE)
+_CLOCK = re.compile(r":\d| ?[ap]\.?m\b| o'clock", re.IGNORECASE)
 _BEFORE_STEP = re.compile(
     r"(?:\b(?:by|up|down|another)|\b(?:in|de)crease\b(?:(?!\bto\b).){0,60}) $", re.IGNORECASE
 )
@@ -143,6 +146,18 @@ def measures_other(text: str, name: str, description: str) -> bool:
     return bool(amounts) and all(map(is_other, amounts))
 
 
+def is_in_own_terms(text: str, quantity: Quantity, unit: Unit | None, about: str) -> bool:
+    """Whether a parameter with this unit, and this said `about` it, surely wants the number as code reads it."""
+    if _RESCALED.search(about) or _CLOCK.match(text, quantity.end):
+        return False
+    if _PERCENT.match(text[quantity.end :].lstrip()):
+        return speaks_of_percent(about) or "100" in about
+    if quantity.unit and not unit:
+        unit_word = text[quantity.begin : quantity.end].split()[-1].lstrip("0123456789.-")
+        return bool(roots(unit_word) & roots(about)) or quantity.unit.dimension == "temperature"
+    return not (unit and quantity.unit and unit.dimension != quantity.unit.dimension)
+
+
 def steps_in(text: str) -> list[float]:
     """The amounts that something is to change by: "by 2", "2 degrees warmer", "up 10%"."""
     return [
@@ -160,16 +175,6 @@ def listed_numbers(text: str) -> list[str]:
 def factors_in(text: str) -> list[float]:
     """What an amount is to be multiplied by: "twice as long", "half that"."""
     return [_FACTORS[word.lower()] for word in _FACTOR.findall(text)]
-
-
-def in_digits(text: str) -> str:
-    """With "two point four" as 2.4. A lone "one" is seldom an amount, and stays."""
-
-    def digits(match: re.Match[str]) -> str:
-        is_kept = not match["spelt"] or match["sign"] or match[0].lower() == "one"
-        return match[0] if is_kept else str(plain(_read(match)[0]))
-
-    return _NUMBER.sub(digits, text)
 
 
 def shares_in(text: str) -> list[float]:

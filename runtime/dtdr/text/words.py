@@ -29,6 +29,9 @@ _NOT_ENGLISH = frozenset(
 )
 _MOST_TERSE_WORDS = 5
 _ROOT_LETTERS, _SHORTEST_FORM = 5, 4
+_LAYOUT = re.compile(
+    r"\b(?:format\w*|code|abbreviat\w+|symbol|ISO|IANA|full name|e\.g|such as|for example)\b", re.I
+)
 _VERSION = re.compile(r"\d+(?:\.\d+){1,2}")
 _IDENTIFIER = re.compile(r"[A-Za-z][\w-]{0,40}\d|\S{0,200}\w(?:[@/\\_]\w|\.[a-z]\w{1,3}$)")
 
@@ -87,6 +90,11 @@ def names(text: str, value: str) -> bool:
 def is_identifier(text: str) -> bool:
     """Whether it is shaped like an id, an address or a path, and not like a name that people say."""
     return not _VERSION.fullmatch(text) and any(mark.isdigit() or mark in "@/\\_" for mark in text)
+
+
+def shows_a_layout(description: str) -> bool:
+    """Whether it asks for a spelling of its own, such as "City, State", a code or an abbreviation."""
+    return bool(_LAYOUT.search(description))
 
 
 def as_spelt(text: str, part: str) -> str:
