@@ -96,7 +96,7 @@ class Layer(nn.Module):
 
 
 class Network(nn.Module):
-    """From the word vectors and marks of equally long pairs, and the tokens of their blanks, to the logits in OUTPUTS."""
+    """From equally long pairs, as word vectors and marks, and the tokens of their blanks, to the OUTPUTS."""
 
     def __init__(self) -> None:
         super().__init__()

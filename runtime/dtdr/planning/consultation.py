@@ -25,7 +25,7 @@ _MAX_TOOLS_IN_A_HURRY = 4
 
 @dataclass(frozen=True)
 class Deferred:
-    """What the model had written of a call that waits for a look-up, its log-odds of calling, and the tool's log chance.
+    """What the model had written of a call that waits for a look-up, and how sure its choice was.
 
     The look-up is for the `wanted` parameters. `name` is what the request calls the thing, if the model wrote that.
     """

@@ -125,7 +125,7 @@ class Picker:
         return None
 
     def _wants_another(self, tool: Tool, slot: Slot, value: Any) -> bool:
-        """As "delete the played episodes" does after one call. "Cancel Smith's booking" doesn't, though there are two."""
+        """As "delete the played episodes" does after one call. "Cancel Smith's booking" doesn't."""
         if not (self._opinion and may_write(tool)):
             return False
         return self._opinion.after(Call(tool.name, {slot.name: value})).of_tool(tool) > _STILL_WANTED

@@ -57,7 +57,8 @@ _LARGER = (
     "wett|bright|busi|high|hott|warm|long|bigg|larg|fast|heavi|farth|furth|full|loud|strong|great|dear|prici"
 )
 _EXTREME = re.compile(
-    rf"\b(?:(?P<least>(?:{_SMALLER})(?<!new)(?<!young)est|least \w+|the (?:{_SMALLER})(?<!new)(?<!young)er|(?<=s )less (?!than)\w+)"
+    rf"\b(?:(?P<least>(?:{_SMALLER})(?<!new)(?<!young)est|least \w+"
+    rf"|the (?:{_SMALLER})(?<!new)(?<!young)er|(?<=s )less (?!than)\w+)"
     rf"|(?:{_LARGER})est|the (?:{_LARGER})er|(?:best|top|most)[ -](?!recent)\w+)\b",
     re.IGNORECASE,
 )
