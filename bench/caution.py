@@ -87,7 +87,7 @@ def report_choices(log: Path, files: list[Path]) -> None:
         wanted = np.array([is_wanted(case, tools, {"name": name, "arguments": {}}, False) for name in rivals])
         if wanted.any() and all("model" in signals for signals in rivals.values()):
             inputs = np.array(
-                [[signals[name] for name in CHOICE_WEIGHTS] for signals in rivals.values()], float
+                [[signals.get(name, 0) for name in CHOICE_WEIGHTS] for signals in rivals.values()], float
             )
             choices.append((inputs, wanted))
 

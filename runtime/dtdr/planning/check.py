@@ -118,7 +118,6 @@ class Checker:
         signals = {
             "verified_call": opinion.of_tool(proposal.tool),
             "verified_values": max(values_log_chance, _LEAST_LOG_CHANCE),
-            "unasked": proposal.choice.is_unasked and not proposal.choice.is_resumed,
         }
         return _rounded(signals | signals_of_later(proposal, turn, self.retriever.tools))
 
@@ -153,7 +152,7 @@ class Checker:
         unsourced = (
             value for value in values if not (value.support or value.is_optional or "default" in value.schema)
         )
-        return next((value.name for value in unsourced if len(choices_of(value.schema)) > 2), "")
+        return next((value.name for value in unsourced if _has_many_choices(value)), "")
 
     def _is_asked_for(self, proposal: Proposal) -> bool:
         assert self.offered.relevance
@@ -197,6 +196,11 @@ class Checker:
             words = Wording(proposal.filled.call, conversation, self.retriever.descriptions)
             signals |= signals_of_write(proposal, words, self.intent)
         return _rounded(signals)
+
+
+def _has_many_choices(value: Value) -> bool:
+    items = value.schema.get("items")
+    return len(choices_of(items if isinstance(items, dict) else value.schema)) > 2
 
 
 def _rounded(signals: Signals) -> Signals:

@@ -26,8 +26,9 @@ _SAY_FOR_RECORDS = 1.5
 _SAY_AGAINST_VERIFIER, _DESCRIBED_WEIGHT = 15.0, 0.6
 _VERIFIED_WEIGHT, _LEAST_AT_FIRST = 2.0, -2.0
 # In the verifier's log-odds.
-_SURELY_DONE, _WANTED, _SURELY_WANTED = -2.0, 0.0, 2.0
-_CLEAR_CHOICE = 0.9
+_SURELY_DONE, _WANTED, _SURELY_WANTED = -1.5, 0.0, 2.0
+# Look-ups are more alike than other tools, and the verifier is worse at telling them apart.
+_CLEAR_CHOICE, _CLEAR_LOOK_UP = 0.88, 0.98
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,15 @@ def _with_verifier(
     )
     verified, chances = {name: signals["verified"] for name, signals in rivals.items()}, log_chances(rivals)
     best, may_end = max(chances, key=chances.__getitem__, default=END), END in described
-    if may_end and turn.calls and max(verified.values(), default=-math.inf) < _SURELY_DONE:
+    if (
+        may_end
+        and turn.calls
+        and max(verified.values(), default=-math.inf) < (_WANTED if joined else _SURELY_DONE)
+    ):
         return Choice(END, rivals=rivals)
     wanted = [name for name in rivals if verified[name] > _WANTED]
-    is_sure = rivals and verified[best] > _SURELY_WANTED and chances[best] > math.log(_CLEAR_CHOICE)
+    clear = _CLEAR_CHOICE if may_end else _CLEAR_LOOK_UP
+    is_sure = rivals and verified[best] > _SURELY_WANTED and chances[best] > math.log(clear)
     if len(rivals) + may_end == 1 or (is_sure and not _are_separate_orders(wanted, consultation, retriever)):
         view = consultation.view(offered, joined)
         return Choice(best, view, log_chance=chances.get(best, 0.0), rivals=rivals, is_unasked=True)
@@ -99,6 +105,8 @@ def _with_verifier(
         name: _DESCRIBED_WEIGHT * described[name] + max(_VERIFIED_WEIGHT * verified[name], least)
         for name in rivals
     }
+    if may_end and not turn.calls and verified.get(best, -math.inf) > _WANTED:
+        described = described | {END: -math.inf}
     choice = _ask(consultation, offered, joined, described | priors, _SAY_AGAINST_VERIFIER, rivals)
     # The likeliest tool may be that of a later order. The model takes orders as they come.
     own = max(choice.rivals, key=lambda name: choice.rivals[name]["model"], default=choice.name)

@@ -73,7 +73,8 @@ class Judge:
         verdicts = [None if one is None else one != conditions.is_negated(phrase) for one in verdicts]
         if (None in verdicts or True not in verdicts) and self._may_be_read(phrase, items):
             read = [_verdict_of(chance, 1 - chance) for chance in self._chances(request or phrase, items)]
-            return read if None in verdicts or (True in read and None not in read) else verdicts
+            # Where words rule every item out, the verifier is believed only if it tells the items apart.
+            return read if None in verdicts or set(read) == {True, False} else verdicts
         return verdicts
 
     def named(self, text: str, items: list[Item]) -> list[Item]:

@@ -25,7 +25,8 @@ class LookUps:
         """The parameter for whose id the model has put a name, or made one up, and the tools that give it."""
         if self.consultation.settings.select == "retriever":
             return [], []
-        tool, sources = self.retriever.tools[filled.call.name], Sources(self.consultation.conversation)
+        tool, opinion = self.retriever.tools[filled.call.name], self.consultation.opinion
+        sources = Sources(opinion.conversation if opinion else self.consultation.conversation)
         suppliers = self.retriever.descriptions.suppliers
         taken = [value.value for value in filled.values]
         for value in filled.values:

@@ -9,21 +9,24 @@ from typing import Any
 from dtdr.planning.consultation import Consultation
 from dtdr.planning.filled import Filled, Value
 from dtdr.planning.options import STEP, Option, Options
+from dtdr.planning.past_calls import taken_by
 from dtdr.planning.picking import Pick
 from dtdr.planning.sources import Sources
 from dtdr.retrieval.id_shapes import Fit, IdShapes, codes_in
 from dtdr.retrieval.orders.patterns import nested
 from dtdr.retrieval.places import Place
-from dtdr.text.words import names
-from dtdr.tools.references import escape
+from dtdr.text.words import holds, identifiers, names, roots
+from dtdr.tools.references import as_text, escape
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Call, Tool
+from dtdr.tools.transcripts import leaves
 
 # Without the model, each value needs this chance. It needs less if the user's examples give the same.
-_SURE, _SURE_WITH_EXAMPLES = 0.9, 0.6
+_SURE, _SURE_WITH_EXAMPLES = 0.85, 0.5
 # From this chance, a choice that the request doesn't name is what its words mean, and no guess.
-_MEANT = 0.6
-_LEAST_CHANCE = 1e-4
+# The tool must also be wanted by these log-odds, as the thing that is meant may not be on its list.
+_MEANT, _SURELY_WANTED = 0.5, 2.0
+_LEAST_CHANCE, _SURELY_WRONG = 1e-4, 0.02
 _RIVALS_FOR_A_PLACE = 2
 # These are in nats, beside the log of the verifier's chance.
 # For what the model wrote, and more by how sure it was. For its leaving a value out, which it likes to do.
@@ -31,7 +34,9 @@ _WRITTEN, _WRITTEN_SURELY, _LEFT_OUT = 0.7, 1.0, 0.3
 # Against giving up on a value, against taking one word for two places, and against a value that is nowhere.
 _GIVING_UP, _TWICE, _MADE_UP = 0.7, 2.5, 1.5
 # For a choice that the request names, for an id of the place's own kind, and against one of another kind.
-_NAMED, _OWN_ID, _OTHER_ID = 0.7, 2.0, 3.0
+_NAMED, _OWN_ID, _OTHER_ID = 2.5, 2.0, 3.0
+# Against a value that only a refusal names, or words that were taken back.
+_SET_ASIDE = 2.5
 
 # A call in the making: an option for each place, in their order.
 _Draft = tuple[Option, ...]
@@ -43,7 +48,8 @@ class Mender:
     def __init__(self, options: Options, id_shapes: IdShapes, picked: dict[str, list[Any]]) -> None:
         self._options, self._id_shapes, self._picked = options, id_shapes, picked
         self._tool, self._places, self._turn = options.tool, options.places, options.conversation.current
-        self._sources = Sources(options.conversation)
+        # The model isn't shown what the request sets aside. The verifier is, and an id may stand only there.
+        self._sources, self._whole_request = Sources(options.opinion.conversation), options.opinion.request
 
     def unaided(self, by_examples: Call | None = None) -> Filled | None:
         """None unless every value is sure. One that is surely to be looked up is `missing`."""
@@ -96,11 +102,20 @@ class Mender:
             return best
         if isinstance(shown, list) and (option := self._options.of_value(place, shown)).chance >= _SURE:
             return option
-        if best is None or best.chance < _SURE or not best.is_exact or self._by_words(place, best) < 0:
+        if best is None or best.chance < _SURE or not best.is_exact or self._is_doubted(place, best):
             return None
         # The model may find the value in a result, in the system text or in an earlier turn.
         has_nowhere_else = len(self._sources.texts) == 1 and not self._turn.calls
+        has_nowhere_else &= not identifiers(self._whole_request, with_numbers=True)
         return best if not best.is_lacking or (has_nowhere_else and place.takes_an_id) else None
+
+    def _is_doubted(self, place: Place, option: Option) -> bool:
+        """Whether the request's very words speak against it, or name a choice that no call has taken."""
+        taken = f"{taken_by(self._turn.calls)}\n{as_text(option.value)}"
+        named = [one for one in place.choices if isinstance(one, str) and names(self._turn.request, one)]
+        is_other_named = any(not holds(taken, one) for one in named if one != place.default)
+        may_be_later = option.value in named
+        return self._by_words(place, option) < 0 or (is_other_named and not may_be_later)
 
     def _rivals(self, place: Place, written: Filled) -> list[tuple[Option, float]]:
         """The best few options for the place, with their scores."""
@@ -120,7 +135,9 @@ class Mender:
         """A tool may well take the user's own words, or id, where others take an id from a look-up."""
         if place.choices or isinstance(value, dict) or value is None:
             return False
-        if isinstance(value, str) and (value in codes_in(self._turn.request) or not place.takes_an_id):
+        if isinstance(value, int | float) and self._sources.times_said(value):
+            return self._options.of_value(place, value).chance < _SURELY_WRONG
+        if isinstance(value, str) and (value in codes_in(self._whole_request) or not place.takes_an_id):
             return not self._sources.support(value) or self._id_fit(place, value) == Fit.NONE
         return True
 
@@ -133,14 +150,36 @@ class Mender:
         if value is None:
             return -_GIVING_UP * option.is_lacking * (not place.takes_an_id)
         if place.choices:
-            return _NAMED * (isinstance(value, str) and names(self._turn.request, value))
+            return sum(
+                self._for_choice(place, one) for one in (value if isinstance(value, list) else [value])
+            )
+        if place.is_number and not place.takes_an_id:
+            # Calls share the thing that they are about, but seldom an amount.
+            others = [
+                one for call in self._turn.calls for name, one in call.arguments.items() if name != place.name
+            ]
+            return -_TWICE * (0 < self._sources.times_said(value) <= others.count(value))
         if (fit := self._id_fit(place, value)) != Fit.POSSIBLE:
             return _OWN_ID if fit == Fit.OWN else -_OTHER_ID
         is_made_up = isinstance(value, str) and place.takes_an_id and not self._sources.support(value)
         return -_MADE_UP * (is_made_up and not self._turn.pending)
 
+    def _for_choice(self, place: Place, choice: Any) -> float:
+        """An optional flag is named by its own name."""
+        if isinstance(choice, bool):
+            own = roots(place.name) - roots(self._tool.name)
+            is_set_aside = own & roots(self._whole_request) and not own & roots(self._turn.request)
+            return -_SET_ASIDE * bool(choice and is_set_aside and not place.is_required)
+        if names(self._turn.request, str(choice)):
+            return _NAMED * (choice != place.default and not holds(self._taken_for(place), str(choice)))
+        return 0.0
+
+    def _taken_for(self, place: Place) -> str:
+        calls = [call for call in self._turn.calls if call.name == self._tool.name]
+        return "\n".join(leaves([place.value_in(call.arguments) for call in calls]))
+
     def _id_fit(self, place: Place, value: Any) -> Fit:
-        is_said = isinstance(value, str) and value in codes_in(self._turn.request)
+        is_said = isinstance(value, str) and value in codes_in(self._whole_request)
         return self._id_shapes.of_parameter(place.name, place.schema, value) if is_said else Fit.POSSIBLE
 
     def _doubled(self, draft: _Draft) -> int:
@@ -175,9 +214,12 @@ class Mender:
 
     def _traced(self, place: Place, option: Option) -> Value:
         support, source = 1.0, option.source
-        is_named = not place.choices or names(self._turn.request, str(option.value))
+        is_wanted = self._options.opinion.of_tool(self._tool) > _SURELY_WANTED
+        is_named = not place.choices or all(
+            names(self._turn.request, one) for one in [*leaves(option.value)] or [""]
+        )
         if not (is_named or place.name in self._picked):
-            support, source = float(option.chance >= _MEANT), "verifier"
+            support, source = float(option.chance >= _MEANT and is_wanted), "verifier"
         return Value(
             place.name, place.schema, option.value, support, 1.0, not place.is_required, False, source
         )

@@ -23,7 +23,7 @@ from dtdr.tools.tool import Tool
 
 STEP = "a step from its last value"
 # A text of so many words is dictated or freely worded, and the verifier only says whether there is one.
-_FREE_TEXT_WORDS = 4
+_FREE_TEXT_WORDS, _SURELY_SHORT = 4, 0.8
 # An item of a list is wanted from this share of the likeliest item's chance.
 _ITEM_SHARE = 0.25
 _MAX_DESCRIPTION_CHARS = 200
@@ -64,7 +64,7 @@ class Options:
             return Option(value, 1.0)
         if isinstance(value, list) and value:
             return Option(value, self._chance_of_list(blank, value))
-        if isinstance(value, str) and self._is_freely_worded(place, value):
+        if isinstance(value, str) and self._is_freely_worded(blank, value):
             return Option(value, 1 - self._chance(blank, Way.LEFT_OUT))
         spots = self._spots(blank, value)
         best = max(spots, key=lambda spot: self._reading.chance(blank, [spot]))
@@ -171,15 +171,21 @@ class Options:
         shares = [min(len(items) * self._reading.chance(blank, spots) / _ITEM_SHARE, 1.0) for spots in starts]
         return self._reading.chance(blank, set().union(*starts)) * math.prod(shares)
 
-    def _is_freely_worded(self, place: Place, text: str) -> bool:
+    def _is_freely_worded(self, blank: Blank, text: str) -> bool:
         """Or a date, which code has worked out."""
+        place = blank.place
         if place.choices or place.takes_an_id:
             return False
         is_date = any(
             text in (one.value, one.end)
             for one in moments(self.tool, place.name, place.schema, self.conversation)
         )
-        return is_date or len(text.split()) >= _FREE_TEXT_WORDS
+        if is_date or len(text.split()) < _FREE_TEXT_WORDS:
+            return is_date
+        # The model may have copied on past the end of a short value.
+        spot, chance = next(self._reading.likely(blank), (Spot(Way.INFERRED), 0.0))
+        short = self._passage.said[spot.at : spot.end].strip()
+        return not (chance > _SURELY_SHORT and len(short.split()) == 1 and text.startswith(short))
 
     def _spots(self, blank: Blank, value: Any) -> list[Spot]:
         if isinstance(value, str) and mentioned(value) and self.conversation.current.pending:

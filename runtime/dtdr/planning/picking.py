@@ -25,7 +25,7 @@ from dtdr.tools.tool import Call, Schema, Tool
 from dtdr.tools.transcripts import leaves
 
 # In the verifier's log-odds, and as its chance.
-_STILL_WANTED, _SURELY_SAID = -0.5, 0.7
+_STILL_WANTED, _SURELY_SAID = 1.0, 0.7
 
 
 @dataclass(frozen=True)

@@ -14,17 +14,15 @@ Signals = dict[str, float]
 
 # bench/caution.py fits these. "model" is the language model's log-odds against its own first choice.
 CHOICE_WEIGHTS = {
-    "model": 0.25,
+    "model": 0.24,
     "verified": 0.7,
-    "by_ids": 0.5,
+    "by_ids": 0.2,
     "described": 0.35,
-    "fit": 2.5,
+    "fit": 1.8,
     "by_examples": 0.75,
-    "named_choices": 1.0,
-    "unnamed_choices": -0.5,
-    "no_place_for_number": -1.0,
-    "lacks_number": -0.6,
-    "same_unit": 1.0,
+    "named_choices": 0.6,
+    "unnamed_choices": -0.2,
+    "no_place_for_number": -1.25,
 }
 _MIN_CHANCE = 0.005
 

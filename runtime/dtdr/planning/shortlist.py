@@ -31,9 +31,9 @@ _MAX_BLIND_TOOLS = 32
 # A record's name draws the ranking to its topic, and away from "turn on".
 _TOOLS_FOR_RECORDS = 16
 # In log-odds.
-_SURELY_WANTED, _MAY_BE_WANTED = 3.0, -1.0
+_SURELY_WANTED, _MAY_BE_WANTED = 3.3, -1.0
 # For a look-up that descriptions suggest, and the lead that rules the other look-ups out.
-_SUGGESTED, _READER_LEAD = 2.0, 3.0
+_SUGGESTED, _READER_LEAD = 6.0, 4.0
 # How many tools the verifier may read: the nearest, and those that take an id. And how many it may add.
 _MAX_VERIFIED, _MAX_TAKERS, _MAX_ADDED = 16, 6, 3
 _MAX_READERS = 8
@@ -122,7 +122,7 @@ def with_verified(
         return offered
     tools, at_first = retriever.tools, opinion.after()
     wanted = sum(at_first.of_tool(tools[name]) > _SURELY_WANTED for name in offered.tools)
-    nearest = [name for name in offered.nearest() if name not in ruled_out and _suits(tools[name], mood)]
+    nearest = [name for name in offered.nearest() if name not in ruled_out]
     by_ids = id_priors(nearest, Turn(opinion.request), retriever)
     takers = [name for name in nearest if not by_ids[name]] if any(by_ids.values()) else []
     may_lack = not wanted or (may_join_orders(opinion.request) and wanted < len(phrases(opinion.request)))
@@ -130,7 +130,8 @@ def with_verified(
         return offered
     read = {*takers[:_MAX_TAKERS], *nearest[:_MAX_VERIFIED]} - set(offered.tools)
     log_odds = {name: at_first.of_tool(tools[name]) for name in sorted(read)}
-    likely = [name for name in log_odds if log_odds[name] > _MAY_BE_WANTED]
+    least = {name: _MAY_BE_WANTED if _suits(tools[name], mood) else _SURELY_WANTED for name in log_odds}
+    likely = [name for name in log_odds if log_odds[name] > least[name]]
     found = sorted(likely, key=lambda name: -log_odds[name])[:_MAX_ADDED]
     return replace(offered, ranking=[*offered.ranking, *((name, 0.0) for name in found)])
 
@@ -141,6 +142,7 @@ def verified_readers(
     """The look-ups that the verifier finds worth making: of those `suggested`, or better ones."""
     tools, helps = retriever.tools, opinion.looking_up()
     nearest = [name for name in suggested.nearest() if name not in ruled_out and not may_write(tools[name])]
+    nearest = [name for name in nearest if _has_its_ids(tools[name], "", opinion.request)]
     names = dict.fromkeys([*suggested.tools, *nearest[:_MAX_READERS]])
     log_odds = {name: helps.of_tool(tools[name]) + _SUGGESTED * (name in suggested.tools) for name in names}
     least = max(_MAY_BE_WANTED, max(log_odds.values(), default=0) - _READER_LEAD)

@@ -20,13 +20,10 @@ def suiting_signals(tool: Tool, turn: Turn) -> dict[str, float]:
     named = [place for place in listed if any(names(request, word) for word in _listed(place, str))]
     unnamed = [place for place in listed if place.is_required and place not in named]
     numeric = [place for place in places if place.is_number or _listed(place, int, float)]
-    dimensions = {unit.dimension for place in numeric if (unit := place.unit)}
     return {
         "named_choices": min(len(named), _MAX_COUNTED),
         "unnamed_choices": min(len(unnamed), _MAX_COUNTED),
-        "lacks_number": sum(place.is_required for place in numeric) > len(amounts),
         "no_place_for_number": bool(amounts) and not numeric,
-        "same_unit": any(amount.unit and amount.unit.dimension in dimensions for amount in amounts),
     }
 
 

@@ -41,10 +41,9 @@ class Reading:
     def chance(self, blank: Blank, spots: Iterable[Spot]) -> float:
         """That the blank's value is at one of these."""
         chances, total = self._chances(blank), 0.0
-        for spot in set(spots):
-            if (column := self._layout.column(spot)) is None:
+        for column, last in {(self._layout.column(spot), self._layout.last_token(spot)) for spot in spots}:
+            if column is None:
                 continue
-            last = self._layout.last_token(spot)
             total += chances[column] * (
                 1.0 if last is None else self._end_chances(blank, column - ALONE)[last]
             )

@@ -82,7 +82,7 @@ def _of_number(place: Place, value: float, passage: Passage) -> Iterator[Spot]:
     for quantity in passage.quantities:
         amount = in_unit_of(place, quantity)
         if _is_among(value, _readings(place, quantity)):
-            yield Spot(Way.SAID, quantity.begin)
+            yield from (Spot(Way.SAID, at) for at in _starts(quantity, passage))
         elif quantity.begin >= passage.request_at:
             if _is_among(-value, [amount]):
                 yield Spot(Way.NEGATED, quantity.begin)
@@ -90,6 +90,12 @@ def _of_number(place: Place, value: float, passage: Passage) -> Iterator[Spot]:
                 yield Spot(Way.UP_BY, quantity.begin)
             if _is_among(value + amount, bases):
                 yield Spot(Way.DOWN_BY, quantity.begin)
+
+
+def _starts(quantity: Quantity, passage: Passage) -> set[int]:
+    """In "minus 4", the verifier may point at either word."""
+    digit = re.search(r"\d", passage.said[quantity.begin : quantity.end])
+    return {quantity.begin, quantity.begin + (digit.start() if digit else 0)}
 
 
 def in_unit_of(place: Place, quantity: Quantity) -> float:
@@ -122,7 +128,7 @@ class Layout:
         self.is_said = np.array(
             [part == _PASSAGE and begin < len(passage.said) for part, (begin, _) in spans]
         )
-        numbers = (self._token(quantity.begin, _PASSAGE) for quantity in passage.quantities)
+        numbers = (self._token(at, _PASSAGE) for one in passage.quantities for at in _starts(one, passage))
         self._numbers = [token for token in numbers if token is not None]
         # The end of a long form may have been cut off.
         self.blanks = [blank for blank in form.blanks if self._token(blank.at, _FORM) is not None]
