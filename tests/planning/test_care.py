@@ -186,7 +186,7 @@ def test_an_answer_from_a_result_is_no_claim():
 def test_the_trace_says_who_chose_and_where_values_came_from(agent):
     steps = json.loads(json.dumps(agent.run("cancel Lindqvist's booking").as_dict()))["steps"]
     assert steps[1]["sources"] == {"booking_id": "result 1"}
-    assert steps[1]["chosen_by"] == "model" and steps[1]["confidence"] > 0.5
+    assert steps[1]["chosen_by"] == "verifier" and steps[1]["confidence"] > 0.5
 
 
 def test_explain_says_why_a_call_was_held_back(real_model):

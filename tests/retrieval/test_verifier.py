@@ -13,6 +13,7 @@ from dtdr.retrieval.places import places_of
 from dtdr.retrieval.readings import Need
 from dtdr.retrieval.spots import Way, spots_of
 from dtdr.retrieval.statements import Passage
+from dtdr.text.quotations import whole_span
 
 
 def tool(name, description, **properties):
@@ -91,6 +92,19 @@ def test_a_long_list_of_choices_shows_those_that_were_named():
     paint = tool("paint", "Paint a set.", colour={"enum": [f"shade {n}" for n in range(50)] + ["ochre"]})
     (blank,) = statements.form_of(paint, places_of(paint), "paint it ochre").blanks
     assert len(blank.choices) == 8 and blank.choices[-1][0] == "ochre"
+
+
+@pytest.mark.parametrize(
+    ("text", "pointed", "taken"),
+    [
+        ("delete feat/avatars now", " feat", "feat/avatars"),
+        ('log "Fog. All well." today', "Fog. All", "Fog. All well."),
+        ("call it Batcave.", " Batcave.", "Batcave"),
+        ("run print(1)", " print", ""),
+    ],
+)
+def test_a_text_that_is_pointed_at_is_taken_whole_or_not_at_all(text, pointed, taken):
+    assert whole_span(text, text.index(pointed), text.index(pointed) + len(pointed)) == taken
 
 
 def test_it_reads_a_result(reader):

@@ -117,7 +117,7 @@ def test_a_conversation_follows_up_and_reads_no_card_twice(client, always_the_mo
     assert max(read[1:]) < 45  # The shortest card is longer.
 
 
-def test_a_clients_clock_costs_no_second_reading(client):
+def test_a_clients_clock_costs_no_second_reading(client, always_the_model):
     def read(clock):
         messages = [{"role": "system", "content": f"It is {clock}. You run the flat."}, user("Hall lamp on")]
         usage = ask(client, messages, tools=[SET_LAMP]).usage

@@ -25,6 +25,7 @@ from dtdr.planning.shortlist import Shortlist, verified_readers
 from dtdr.planning.sources import Sources
 from dtdr.planning.wording import Wording
 from dtdr.retrieval.moods import may_write
+from dtdr.retrieval.places import places_of
 from dtdr.retrieval.retriever import Retriever
 from dtdr.text.words import holds
 from dtdr.tools.references import as_text
@@ -98,12 +99,18 @@ class Checker:
         proposal = Proposal(tool, choice, filled, is_write, is_whole=not (look_ups or lacking))
         if not (signals := self._signals(proposal)):
             return Verdict({}, None, None, look_ups, lacking)
-        if mender:
+        if mender and self._is_within_the_verifier(proposal):
             signals |= self._verified(proposal, mender.log_chance(filled, wanted))
         chance = confidence(signals, is_write)
         if hold := self._hold(proposal, chance, self._guessed(proposal, pick)):
             return Verdict(signals, chance, hold)
         return Verdict(signals, chance, None, look_ups, lacking, wanted)
+
+    def _is_within_the_verifier(self, proposal: Proposal) -> bool:
+        """It can't point at an object's members, so its doubt about a read that takes some says little."""
+        opinion, tool = self.consultation.opinion, proposal.tool
+        is_beyond = not proposal.is_write and any(place.is_structured for place in places_of(tool))
+        return opinion is not None and not (is_beyond and opinion.of_tool(tool) < 0)
 
     def _verified_look_ups(self, suggested: list[str], tool: Tool) -> list[str]:
         assert self.consultation.opinion

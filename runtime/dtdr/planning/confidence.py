@@ -90,7 +90,8 @@ VERIFIED_WRITE_WEIGHTS = {
     "overrides": -1.0,
     # Too few tuning calls have these to fit them, so they are set by hand.
     "undoes": -1.0,
-    "bare_statement": -3.0,
+    "bare_statement": -4.5,
+    "again": -1.4,
     "not_an_order": -1.5,
     "other_unit": -2.0,
 }
@@ -156,6 +157,7 @@ def signals_of_later(proposal: Proposal, turn: Turn, tools: dict[str, Tool]) -> 
     said = [value.value for value in own if value.support and not isinstance(value.value, bool)]
     return {
         "after_write": bool(writes),
+        "again": is_again,
         "nothing_new": bool(writes) and all(holds(taken, as_text(value)) for value in said),
         "overrides": any(_overrides(proposal, call) for call in writes),
     }

@@ -27,6 +27,8 @@ _SURE, _SURE_WITH_EXAMPLES = 0.85, 0.5
 # The tool must also be wanted by these log-odds, as the thing that is meant may not be on its list.
 _MEANT, _SURELY_WANTED = 0.5, 2.0
 _LEAST_CHANCE, _SURELY_WRONG = 1e-4, 0.02
+# The verifier often misplaces free text that the model has copied rightly.
+_LEAST_FOR_A_COPY = 0.2
 _RIVALS_FOR_A_PLACE = 2
 # These are in nats, beside the log of the verifier's chance.
 # For what the model wrote, and more by how sure it was. For its leaving a value out, which it likes to do.
@@ -77,8 +79,13 @@ class Mender:
     def log_chance(self, filled: Filled, unknown: Collection[str] = ()) -> float:
         """That the values are right, but for the `unknown` ones and those that code has picked."""
         places = [place for place in self._places if place.name not in {*unknown, *self._picked}]
-        options = (self._options.of_value(place, place.value_in(filled.call.arguments)) for place in places)
-        return sum(math.log(max(option.chance, _LEAST_CHANCE)) for option in options)
+        total = 0.0
+        for place in places:
+            value = place.value_in(filled.call.arguments)
+            is_copied = place.is_text and not place.takes_an_id and value and self._sources.times_said(value)
+            least = _LEAST_FOR_A_COPY if is_copied else _LEAST_CHANCE
+            total += math.log(max(self._options.of_value(place, value).chance, least))
+        return total
 
     def looked_up(self, among: Collection[str]) -> list[str]:
         """Those of these places whose value some result may give."""
@@ -184,11 +191,14 @@ class Mender:
 
     def _doubled(self, draft: _Draft) -> int:
         """How many pairs of places have the same words for their value."""
-        said = [option for option in draft if option.spot]
-        return sum(
-            one.value == other.value and self._sources.times_said(one.value) == 1 or one.spot == other.spot
-            for one, other in combinations(said, 2)
-        )
+        said = [option for place, option in zip(self._places, draft, strict=True) if not place.choices]
+
+        def is_doubled(one: Option, other: Option) -> bool:
+            if one.value == other.value and isinstance(one.value, str | int | float):
+                return self._sources.times_said(one.value) == 1
+            return one.spot is not None and one.spot == other.spot
+
+        return sum(is_doubled(*pair) for pair in combinations(said, 2))
 
     def _filled(self, draft: _Draft, written: Filled) -> Filled:
         """A lacking value keeps what the model wrote, so that the call stays valid."""

@@ -43,9 +43,16 @@ class Opinion:
     def of_tool(self, tool: Tool) -> float:
         """The log-odds that a call to it is still wanted."""
         needs = (Need.CALL, Need.LOOK_UP) if self.for_a_look_up else (Need.CALL,)
-        if self.done and (at_first := self.after().reading(tool).log_odds(*needs)) < _HOPELESS:
+        if self.done and (at_first := self.after().of_tool(tool)) < _HOPELESS:
             return at_first
-        return self.reading(tool).log_odds(*needs)
+        log_odds = self.reading(tool).log_odds(*needs)
+        if log_odds < 0 and not self.done and any(place.is_structured for place in places_of(tool)):
+            # It can't see that the request gives the members, so the tool's purpose has to do.
+            purpose = self.verifier.read(
+                passage := self.passage(tool), statements.form_of(tool, [], passage.said)
+            )
+            return max(log_odds, purpose.log_odds(*needs))
+        return log_odds
 
     def reading(self, tool: Tool) -> Reading:
         passage = self.passage(tool)

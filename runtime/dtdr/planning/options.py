@@ -1,7 +1,6 @@
 """For each place of a call, the values that the verifier finds in the conversation, each with its chance."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +15,7 @@ from dtdr.retrieval.readings import Reading
 from dtdr.retrieval.spots import Spot, Way, in_unit_of, spots_of
 from dtdr.retrieval.statements import Blank, Passage
 from dtdr.text.numbers import Quantity, factors_in, is_in_own_terms, plain
+from dtdr.text.quotations import whole_span
 from dtdr.text.words import roots, shows_a_layout
 from dtdr.tools.references import mentioned
 from dtdr.tools.schema import types_of, value_problems
@@ -29,8 +29,6 @@ _ITEM_SHARE = 0.25
 _MAX_DESCRIPTION_CHARS = 200
 # Words that mark a field as a setting, and not as a measurement.
 _SETTING = roots("target set setpoint setting limit")
-_REST_OF_WORD = re.compile(r"(?:[-_./@]?\w)*")
-_AROUND_A_TEXT = " \t\n\"'“”‘’,;:!?."
 
 
 @dataclass(frozen=True)
@@ -62,6 +60,9 @@ class Options:
         """A value that someone else has proposed. The verifier has nothing against one that it wasn't shown."""
         if (blank := self._reading.blank(place.path)) is None:
             return Option(value, 1.0)
+        if place.is_structured:
+            is_given = value is not None
+            return Option(value, 1.0 if is_given or place.is_required else self._chance(blank, Way.LEFT_OUT))
         if isinstance(value, list) and value:
             return Option(value, self._chance_of_list(blank, value))
         if isinstance(value, str) and self._is_freely_worded(blank, value):
@@ -74,7 +75,7 @@ class Options:
 
     def of_lacking(self, place: Place) -> Option:
         """That the value is nowhere yet."""
-        if (blank := self._reading.blank(place.path)) is None:
+        if (blank := self._reading.blank(place.path)) is None or place.is_structured:
             return Option(None, 0.0, is_lacking=True)
         ways = [Way.LOOKED_UP, *[Way.LEFT_OUT] * place.is_required]
         steps = [
@@ -147,14 +148,8 @@ class Options:
         return is_in_own_terms(self._passage.said, quantity, place.unit, about)
 
     def _text(self, blank: Blank, spot: Spot) -> Option | None:
-        said = self._passage.said
-        rest = _REST_OF_WORD.match(said, spot.end) if said[spot.end - 1 : spot.end].isalnum() else None
-        text = (
-            said[spot.at : rest.end() if rest else spot.end]
-            .strip(_AROUND_A_TEXT.rstrip("."))
-            .rstrip(_AROUND_A_TEXT)
-        )
-        if not text or (spot.at < self._passage.request_at < spot.end):
+        text = whole_span(self._passage.said, spot.at, spot.end)
+        if not text or (spot.at < self._passage.request_at - 1 < spot.end - 1):
             return None
         spots = self._spots(blank, text)
         # A description may want another spelling, such as "City, State" or a code.
@@ -184,13 +179,15 @@ class Options:
             return is_date
         # The model may have copied on past the end of a short value.
         spot, chance = next(self._reading.likely(blank), (Spot(Way.INFERRED), 0.0))
-        short = self._passage.said[spot.at : spot.end].strip()
+        short = whole_span(self._passage.said, spot.at, spot.end)
         return not (chance > _SURELY_SHORT and len(short.split()) == 1 and text.startswith(short))
 
     def _spots(self, blank: Blank, value: Any) -> list[Spot]:
         if isinstance(value, str) and mentioned(value) and self.conversation.current.pending:
             return [Spot(Way.LOOKED_UP)]
         spots = spots_of(blank, None if value == [] else value, self._passage)
+        if blank.place.unit and any(spot.way == Way.SAID for spot in spots) and not self._is_said(value):
+            return [*spots, Spot(Way.INFERRED)]  # It was converted.
         if spots == [Spot(Way.INFERRED)] and isinstance(value, str):
             # "Paris, France" is as good as the "Paris" that it was made from.
             for spot, _ in self._reading.likely(blank):
@@ -201,6 +198,9 @@ class Options:
                     else []
                 )
         return spots
+
+    def _is_said(self, value: Any) -> bool:
+        return isinstance(value, str) or any(one.value == value for one in self._passage.quantities)
 
     def _chance(self, blank: Blank, *ways: Way) -> float:
         return self._reading.chance(blank, map(Spot, ways))

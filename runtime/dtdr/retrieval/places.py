@@ -48,6 +48,12 @@ class Place:
     def is_text(self) -> bool:
         return self._types == {"string"} and not self.choices
 
+    @cached_property
+    def is_structured(self) -> bool:
+        """An object, or a list of them. The verifier can't point at their members."""
+        items = self.schema.get("items") if self.is_list else self.schema
+        return isinstance(items, dict) and "object" in types_of(items, self.schema) and not self.choices
+
     @property
     def takes_an_id(self) -> bool:
         return is_handle(self.name, self.description)

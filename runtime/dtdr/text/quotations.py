@@ -7,11 +7,27 @@ _DICTATED = re.compile(
     r"\b(?:text|tell|message|email|notify)\b(?: \S+){1,4}? (?:that|saying) (.+)", re.IGNORECASE
 )
 _MAX_DICTATED_CHARS = 1000
+_BEFORE_A_SPAN = " \t\n\"'“”‘’,;:!?"
+_REST_OF_WORD = re.compile(r"(?:[-_./@]?\w)*")
+_OPENS_OR_CLOSES = re.compile(r"[\"“”()\[\]{}]")
 
 
 def quotations(text: str) -> list[tuple[int, int]]:
     """Where each begins and ends, without its marks or a comma that belongs to the sentence around it."""
     return [(quote.start() + 1, quote.end() - 1 - (quote[0][-2] == ",")) for quote in QUOTED.finditer(text)]
+
+
+def whole_span(text: str, begin: int, end: int) -> str:
+    """These characters, with the rest of their last word, or the whole quotation that they open.
+
+    Empty if they would cut into a quotation or a bracket.
+    """
+    begin += len(text[begin:end]) - len(text[begin:end].lstrip(_BEFORE_A_SPAN))
+    if quoted := [text[first:last] for first, last in quotations(text) if first == begin]:
+        return quoted[0]
+    rest = _REST_OF_WORD.match(text, end) if text[end - 1 : end].isalnum() else None
+    span = text[begin : rest.end() if rest else end].rstrip(_BEFORE_A_SPAN + ".")
+    return "" if _OPENS_OR_CLOSES.search(span) or text[begin + len(span) :].startswith("(") else span
 
 
 def dictated(text: str) -> str:
