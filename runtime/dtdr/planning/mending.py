@@ -15,7 +15,7 @@ from dtdr.planning.sources import Sources
 from dtdr.retrieval.id_shapes import Fit, IdShapes, codes_in
 from dtdr.retrieval.orders.patterns import nested
 from dtdr.retrieval.places import Place
-from dtdr.text.words import holds, identifiers, names, roots
+from dtdr.text.words import holds, identifiers, names, roots, shows_a_layout
 from dtdr.tools.references import as_text, escape
 from dtdr.tools.schema import problems
 from dtdr.tools.tool import Call, Tool
@@ -133,6 +133,9 @@ class Mender:
         chance = min((one.chance for one in written.values if one.name == place.name), default=1.0)
         bonus = _LEFT_OUT if value is None else _WRITTEN + _WRITTEN_SURELY * chance
         others = [one for one in self._options.found(place) if one.value != value or one.is_lacking]
+        if place.is_text and shows_a_layout(place.description) and isinstance(value, str):
+            # The description wants "Paris, France", and the verifier can only point at "Paris".
+            others = [one for one in others if not (one.value and holds(value, str(one.value)))]
         if not self._may_give_up(place, value):
             others = [one for one in others if not one.is_lacking]
         scored = [(own, self._score(place, own) + bonus), *((one, self._score(place, one)) for one in others)]

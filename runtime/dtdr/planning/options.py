@@ -66,7 +66,8 @@ class Options:
         if isinstance(value, list) and value:
             return Option(value, self._chance_of_list(blank, value))
         if isinstance(value, str) and self._is_freely_worded(blank, value):
-            return Option(value, 1 - self._chance(blank, Way.LEFT_OUT))
+            is_vouched_for = place.is_required and value in self.opinion.request
+            return Option(value, 1.0 if is_vouched_for else 1 - self._chance(blank, Way.LEFT_OUT))
         spots = self._spots(blank, value)
         best = max(spots, key=lambda spot: self._reading.chance(blank, [spot]))
         source = STEP if best.way in (Way.UP_BY, Way.DOWN_BY) else self._source_at(best)
@@ -169,8 +170,10 @@ class Options:
     def _is_freely_worded(self, blank: Blank, text: str) -> bool:
         """Or a date, which code has worked out."""
         place = blank.place
-        if place.choices or place.takes_an_id:
+        if place.choices:
             return False
+        if place.takes_an_id:  # A `code` may also be a program, which is too tangled to point at.
+            return text in self.opinion.request and not whole_span(text, 0, len(text))
         is_date = any(
             text in (one.value, one.end)
             for one in moments(self.tool, place.name, place.schema, self.conversation)
