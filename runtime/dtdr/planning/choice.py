@@ -81,38 +81,34 @@ def _with_verifier(
     described: dict[str, float],
 ) -> Choice:
     """The model is asked only where the verifier is unsure whether to call, or what, or in which order."""
-    rivals, turn = (
-        rival_signals(consultation, retriever, offered, described),
-        consultation.conversation.current,
-    )
+    rivals = rival_signals(consultation, retriever, offered, described)
     verified, chances = {name: signals["verified"] for name, signals in rivals.items()}, log_chances(rivals)
-    best, may_end = max(chances, key=chances.__getitem__, default=END), END in described
-    if (
-        may_end
-        and turn.calls
-        and max(verified.values(), default=-math.inf) < (_WANTED if joined else _SURELY_DONE)
-    ):
+    is_first, may_end = not consultation.conversation.current.calls, END in described
+    # A call that doesn't join the open message gets another chance once the results are in.
+    is_done = max(verified.values(), default=-math.inf) < (_WANTED if joined else _SURELY_DONE)
+    if may_end and is_done and not is_first:
         return Choice(END, rivals=rivals)
+
+    best = max(chances, key=chances.__getitem__, default=END)
     wanted = [name for name in rivals if verified[name] > _WANTED]
     clear = _CLEAR_CHOICE if may_end else _CLEAR_LOOK_UP
     is_sure = rivals and verified[best] > _SURELY_WANTED and chances[best] > math.log(clear)
     if len(rivals) + may_end == 1 or (is_sure and not _are_separate_orders(wanted, consultation, retriever)):
         view = consultation.view(offered, joined)
         return Choice(best, view, log_chance=chances.get(best, 0.0), rivals=rivals, is_unasked=True)
+
     # A first call is checked afterwards, so the verifier needn't be as sure that one is wanted.
-    least = -math.inf if turn.calls else _LEAST_AT_FIRST
-    priors = {
-        name: _DESCRIBED_WEIGHT * described[name] + max(_VERIFIED_WEIGHT * verified[name], least)
-        for name in rivals
-    }
-    if may_end and not turn.calls and verified.get(best, -math.inf) > _WANTED:
-        described = described | {END: -math.inf}
-    choice = _ask(consultation, offered, joined, described | priors, _SAY_AGAINST_VERIFIER, rivals)
+    least, priors = _LEAST_AT_FIRST if is_first else -math.inf, dict(described)
+    for name in rivals:
+        priors[name] = _DESCRIBED_WEIGHT * described[name] + max(_VERIFIED_WEIGHT * verified[name], least)
+    if may_end and is_first and best in wanted:
+        priors[END] = -math.inf
+    choice = _ask(consultation, offered, joined, priors, _SAY_AGAINST_VERIFIER, rivals)
+
     # The likeliest tool may be that of a later order. The model takes orders as they come.
     own = max(choice.rivals, key=lambda name: choice.rivals[name]["model"], default=choice.name)
-    is_earlier = {own, choice.name} <= set(wanted) and _are_separate_orders(
-        [choice.name, own], consultation, retriever
-    )
+    pair = [choice.name, own]
+    is_earlier = set(pair) <= set(wanted) and _are_separate_orders(pair, consultation, retriever)
     return replace(choice, name=own if is_earlier else choice.name, rivals=choice.rivals or rivals)
 
 

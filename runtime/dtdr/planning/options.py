@@ -192,15 +192,15 @@ class Options:
         if blank.place.unit and any(spot.way == Way.SAID for spot in spots) and not self._is_said(value):
             return [*spots, Spot(Way.INFERRED)]  # It was converted.
         if spots == [Spot(Way.INFERRED)] and isinstance(value, str):
-            # "Paris, France" is as good as the "Paris" that it was made from.
-            for spot, _ in self._reading.likely(blank):
-                words = roots(self._passage.said[spot.at : spot.end]) if blank.place.is_text else set()
-                spots += (
-                    [replace(spot, at=spot.at + 1, end=0)]
-                    if words & roots(value) and not blank.place.takes_an_id
-                    else []
-                )
+            return [*spots, *self._reworded(blank, value)]
         return spots
+
+    def _reworded(self, blank: Blank, text: str) -> Iterator[Spot]:
+        """The starts of the words that a text was made from, as "Paris, France" is from "Paris"."""
+        if blank.place.is_text and not blank.place.takes_an_id:
+            for spot, _ in self._reading.likely(blank):
+                if roots(self._passage.said[spot.at : spot.end]) & roots(text):
+                    yield replace(spot, at=spot.at + 1, end=0)  # A token begins with the space before it.
 
     def _is_said(self, value: Any) -> bool:
         return isinstance(value, str) or any(one.value == value for one in self._passage.quantities)
