@@ -148,7 +148,7 @@ def test_only_an_allowed_origin_may_read_replies(small_client, small_chat, servi
             assert reply(client, other, "OPTIONS", **preflight) == (400, None)
 
 
-def test_old_turns_are_dropped_whole(small_client, small_chat):
+def test_old_turns_are_dropped_whole(small_client, small_chat, always_the_model):
     messages = [{"role": "system", "content": "You run the flat."}]
     for number in range(80):
         done = called("set_lamp", {"room": "hall", "on": bool(number % 2)}, "ok")
