@@ -90,10 +90,9 @@ class Checker:
         unknown, look_ups = finder.for_unknown_id(filled, is_write)
         unsourced, mender = missing(filled, conversation), mender_for(self.consultation, tool, pick)
         wanted = list(dict.fromkeys([*unsourced, *unknown]))
-        if mender and (look_ups or mender.looked_up(wanted)):
-            look_ups = self._verified_look_ups(
-                look_ups or finder.for_lacking(tool, mender.looked_up(wanted)), tool
-            )
+        in_some_result = mender.looked_up(wanted) if mender else []
+        if mender and (look_ups or in_some_result):
+            look_ups = self._verified_look_ups(look_ups or finder.for_lacking(tool, in_some_result), tool)
         look_ups = finder.untried(look_ups, tool, wanted)
         lacking = [] if look_ups else list(wanted if is_write else unsourced)
         proposal = Proposal(tool, choice, filled, is_write, is_whole=not (look_ups or lacking))
@@ -165,7 +164,7 @@ class Checker:
         assert self.offered.relevance
         is_first = not self.consultation.conversation.current.calls
         is_near = self.offered.relevance.gap(proposal.tool.name) <= _ASKED_GAP
-        # The verifier reads no result, so none can have talked it into this.
+        # The verifier reads the request and the calls, and no result that could talk it into this.
         opinion = self.consultation.opinion
         is_verified = bool(opinion and opinion.of_tool(proposal.tool) > _LIKED_READ)
         return is_first or is_near or is_verified or proposal.choice.is_resumed

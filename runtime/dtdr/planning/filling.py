@@ -69,11 +69,10 @@ class Filler:
 
     def _unaided(self, choice: Choice, pick: Pick | None) -> Filled | None:
         """With no language model, where the verifier is sure of the tool and of each value."""
-        mender, conversation = (
-            mender_for(self.consultation, self.retriever.tools[choice.name], pick),
-            self.consultation.conversation,
-        )
-        if not (mender and choice.is_unasked) or conversation.current.failed:
+        conversation = self.consultation.conversation
+        if not choice.is_unasked or conversation.current.failed:
+            return None
+        if not (mender := mender_for(self.consultation, self.retriever.tools[choice.name], pick)):
             return None
         request, now = rankable(conversation.current.request), stated_now(conversation.background)
         return mender.unaided(

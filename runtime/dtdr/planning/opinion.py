@@ -43,7 +43,7 @@ class Opinion:
     def of_tool(self, tool: Tool) -> float:
         """The log-odds that a call to it is still wanted."""
         needs = (Need.CALL, Need.LOOK_UP) if self.for_a_look_up else (Need.CALL,)
-        if self.done and (at_first := self.after().of_tool(tool)) < _HOPELESS:
+        if self.done and (at_first := self._at_first.of_tool(tool)) < _HOPELESS:
             return at_first
         log_odds = self.reading(tool).log_odds(*needs)
         if log_odds < 0 and not self.done and any(place.is_structured for place in places_of(tool)):
@@ -72,6 +72,10 @@ class Opinion:
 
     def looking_up(self) -> "Opinion":
         return replace(self, for_a_look_up=True)
+
+    @cached_property
+    def _at_first(self) -> "Opinion":
+        return self.after()
 
     @cached_property
     def _after_writes(self) -> Passage:

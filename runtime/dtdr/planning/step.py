@@ -10,7 +10,6 @@ from dtdr.planning.agenda import Task, unsettled
 from dtdr.planning.aims import Aim
 from dtdr.planning.choice import Choice, choose
 from dtdr.planning.consultation import Consultation, Deferred
-from dtdr.planning.conversation import Conversation
 from dtdr.planning.filled import Filled
 from dtdr.planning.filling import Filler, searching_for
 from dtdr.planning.look_ups import kept_for_later, name_in_place_of
@@ -318,13 +317,11 @@ class Decider:
             opinion,
         )
 
-    def _shortlist(self, conversation: Conversation | None = None) -> Shortlist:
+    def _shortlist(self) -> Shortlist:
         settings, aimer = self._consultation.settings, self._consultation.aimer
         with self._retrieving():
             ruled_out = self._ruled_out | self._dropped
-            offered = shortlist(
-                conversation or self._conversation, self._retriever, settings, ruled_out, self._intent, aimer
-            )
+            offered = shortlist(self._conversation, self._retriever, settings, ruled_out, self._intent, aimer)
             opinion = self._consultation.opinion
             if opinion and self._intent:
                 return with_verified(offered, self._retriever, opinion, ruled_out, self._intent.mood)
